@@ -1,0 +1,79 @@
+/* Aggregate functions.
+ *
+ * A state is `state_bytes` of plain memory, aligned to 8, which may point into an arena. Zeroed bytes are the empty
+ * state, and states move by memcpy, so an array of them is at once a GROUP BY's working memory and the data of an
+ * AggregateFunction column. States in a shared column are frozen: whatever takes ConstStates leaves them untouched,
+ * and keeps no pointer into them. */
+#pragma once
+
+#include "engine/columns/column.h"
+
+/* State i lies at base + i * stride, and grows in `arena`. */
+typedef struct States {
+    char *base;
+    size_t stride;
+    Arena *arena;
+} States;
+
+typedef struct ConstStates {
+    const char *base;
+    size_t stride;
+} ConstStates;
+
+/* In `add` and `merge`, row i goes to state groups[i], or to state 0 if `groups` is NULL. Order within a state is kept.
+ */
+typedef struct AggregateOps {
+    /* The arguments are flat, and have the types in `arguments`. */
+    bool (*add)(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args, size_t rows,
+                Error *err);
+    bool (*merge)(const Aggregate *aggregate, States into, const uint32_t *groups, ConstStates from, size_t rows,
+                  Error *err);
+    /* Appends each state's value to `out`, a column of the result type. */
+    bool (*finish)(const Aggregate *aggregate, ConstStates states, size_t rows, Column *out, Error *err);
+    /* A stored format: it never changes without a new part format version. `load` fills an empty state. */
+    void (*save)(const Aggregate *aggregate, const void *state, Buffer *out);
+    bool (*load)(const Aggregate *aggregate, void *state, Arena *arena, Reader *in, Error *err);
+} AggregateOps;
+
+/* A function with its combinators, bound to argument types. Read-only, so threads may share it. */
+struct Aggregate {
+    const AggregateOps *ops;
+    const char *name; /* With combinators: "sumIf". */
+    const Literal *parameters;
+    size_t parameter_count;
+    const Type *const *arguments;
+    size_t argument_count;
+    const Type *result;
+    size_t state_bytes;
+    bool yields_states;     /* -State: the result is the array of states itself. */
+    bool merges_states;     /* -Merge: the argument is a column of states. */
+    const Aggregate *inner; /* What a combinator wraps. */
+    const void *data;
+};
+
+bool aggregate_exists(const char *name); /* With any combinators. */
+MUST_USE bool aggregate_bind(Arena *arena, const char *name, const Literal *parameters, size_t parameter_count,
+                             const Type *const *arguments, size_t argument_count, const Aggregate **out, Error *err);
+
+/* One aggregate's states for a growing number of groups. Starts as {.aggregate = ...}. One thread at a time. */
+typedef struct Accumulator {
+    const Aggregate *aggregate;
+    Buffer states;
+    Arena *arena;
+} Accumulator;
+
+void accumulator_release(Accumulator *accumulator);
+void accumulator_grow(Accumulator *accumulator, size_t group_count); /* New groups are empty. */
+/* The arguments have any form. */
+MUST_USE bool accumulator_add(Accumulator *accumulator, const uint32_t *groups, Column *const *args, size_t rows,
+                              Error *err);
+/* Merges a column of this aggregate's states, of any form. */
+MUST_USE bool accumulator_merge_column(Accumulator *accumulator, const uint32_t *groups, const Column *states,
+                                       Error *err);
+/* Merges group i of `from` into groups[i]. Only release is allowed on `from` afterwards. */
+MUST_USE bool accumulator_absorb(Accumulator *accumulator, const uint32_t *groups, Accumulator *from, Error *err);
+/* The results of some groups. Threads may do this together. If the aggregate yields states, the column shares them, so
+ * nothing may be added afterwards. */
+MUST_USE bool accumulator_finish(const Accumulator *accumulator, size_t begin, size_t count, Column **out, Error *err);
+/* All the states, as a column of the AggregateFunction type `type`. Nothing may be added afterwards. */
+Column *accumulator_states(const Accumulator *accumulator, const Type *type);

@@ -1,0 +1,30 @@
+/* The heap, and the limit on it.
+ *
+ * Allocation itself cannot fail: it is counted, and aborts if the system refuses. The limit is kept by asking first.
+ * Whatever accumulates rows calls memory_admit once per batch, and whatever makes an output that can be much larger
+ * than its input (repeat, range, a join) calls it with that size. */
+#pragma once
+
+#include "engine/base/error.h"
+
+__attribute__((returns_nonnull)) void *memory_alloc(size_t bytes);
+__attribute__((returns_nonnull)) void *memory_alloc_zeroed(size_t bytes);
+__attribute__((returns_nonnull)) void *memory_resize(void *block, size_t bytes);
+__attribute__((returns_nonnull)) char *memory_copy_text(Str text); /* Adds a NUL. */
+void memory_free(void *block);
+void memory_release(void *pointer_variable); /* For AUTO(memory), on a pointer of any type. */
+
+#define NEW(Type) ((Type *)memory_alloc_zeroed(sizeof(Type)))
+#define NEW_ARRAY(Type, count) ((Type *)memory_alloc(sizeof(Type) * (count) + PADDING_BYTES)) /* Not zeroed. */
+#define NEW_ZEROED_ARRAY(Type, count) ((Type *)memory_alloc_zeroed(sizeof(Type) * (count) + PADDING_BYTES))
+
+/* Fails with MEMORY_LIMIT_EXCEEDED if `count` more items of `item_bytes` would pass the limit. Reserves nothing. */
+MUST_USE bool memory_admit(size_t count, size_t item_bytes, Error *err);
+size_t memory_used_bytes(void);
+size_t memory_limit_bytes(void);
+void memory_set_limit(size_t bytes);
+
+/* The count of references to an object that threads share. */
+typedef _Atomic(uint32_t) RefCount;
+static inline void ref_retain(RefCount *refs) { ++*refs; }
+MUST_USE static inline bool ref_drop(RefCount *refs) { return --*refs == 0; } /* True for the last one. */

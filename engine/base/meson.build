@@ -1,0 +1,9 @@
+sources += files(
+  'arena.c',
+  'base.c',
+  'buffer.c',
+  'error.c',
+  'memory.c',
+  'str.c',
+  'workers.c',
+)

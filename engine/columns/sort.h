@@ -1,0 +1,15 @@
+/* Stable sorting of rows by columns of any form. */
+#pragma once
+
+#include "engine/columns/column.h"
+
+typedef struct SortKey {
+    const Column *column;
+    bool descending;
+    bool nulls_first; /* NULL and NaN otherwise come last, in either direction. */
+} SortKey;
+
+/* The numbers of all rows, in order. */
+Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows);
+/* Compares a row under `a` with one under `b`; the directions are those of `a`. */
+int sort_compare(const SortKey *a, size_t a_row, const SortKey *b, size_t b_row, size_t key_count);

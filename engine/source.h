@@ -1,0 +1,102 @@
+/* Kafka tables, as their consumers see them. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef enum StartOffset { START_EARLIEST, START_LATEST, START_COMMITTED } StartOffset;
+
+/* These follow the declared columns in a delivered batch. */
+typedef enum VirtualColumn {
+    VIRTUAL_TOPIC,
+    VIRTUAL_KEY,
+    VIRTUAL_OFFSET,
+    VIRTUAL_PARTITION,
+    VIRTUAL_TIMESTAMP,
+    VIRTUAL_TIMESTAMP_MS,
+    VIRTUAL_HEADER_NAMES,
+    VIRTUAL_HEADER_VALUES,
+    VIRTUAL_TABLE,
+    VIRTUAL_RAW_MESSAGE, /* This and the next are wanted only if `streams_errors`. */
+    VIRTUAL_ERROR,
+    VIRTUAL_COUNT,
+} VirtualColumn;
+
+typedef struct KafkaProperty {
+    const char *name, *value; /* In librdkafka's spelling. */
+} KafkaProperty;
+
+typedef struct Source {
+    uint64_t id; /* Of the table. */
+    const char *database, *name;
+    const char *definition; /* Its CREATE statement: a consumer can carry on while this stays the same. */
+    const char *brokers, *group;
+    VEC(const char *) topics;
+    VEC(KafkaProperty) properties; /* From settings such as kafka_sasl_username. */
+    StartOffset start;
+    bool streams_errors;   /* kafka_handle_error_mode = 'stream'. */
+    size_t skip_bytes;     /* kafka_schema_registry_skip_bytes. */
+    size_t max_batch_rows; /* kafka_max_block_size, or 0. */
+    const InputFormat *format;
+    const Settings *settings;
+    Schema declared;
+    Field virtuals[VIRTUAL_COUNT];
+    const bool *wanted; /* For declared, then virtual columns: whether some view reads it. */
+} Source;
+
+/* The Kafka tables that have a view attached, in one version of the catalog. */
+typedef struct SourceList {
+    VEC(const Source *) sources;
+    const Catalog *catalog;
+} SourceList;
+SourceList engine_sources(Engine *engine); /* Does not block. */
+void source_list_release(SourceList *list);
+
+/* Where a group stands in a partition. Positions outlive the table that read them. */
+typedef struct Position {
+    const char *topic;
+    int32_t partition;
+    int64_t next_offset;
+    /* The consumer's own note, stored with the offset, by which it recognises the log and remembers gaps. */
+    Str note;
+} Position;
+
+typedef VEC(Position) PositionList;
+/* What queries see now, or only what is on disk. Does not block. */
+PositionList engine_positions(Engine *engine, const char *group, bool durable, Arena *arena);
+
+typedef struct Message {
+    const char *topic;
+    int32_t partition;
+    int64_t offset;
+    Str key, value;
+} Message;
+
+typedef struct DeadLetter {
+    Message message; /* Its value is the refused row, or the whole message if rows cannot be told apart. */
+    const char *reason;
+} DeadLetter;
+
+/* Rows, the refusals among them, and the positions after them. They become visible, and later durable, together. */
+typedef struct Delivery {
+    const SourceList *list;
+    const Source *source;
+    const Batch *rows; /* May be NULL. Columns that are not wanted may be NULL. */
+    const DeadLetter *dead_letters;
+    size_t dead_letter_count;
+    const Position *positions;
+    size_t position_count;
+
+    /* Asked for each row on which a view fails, which then becomes a dead letter too. */
+    Message (*message_of_row)(void *context, size_t row);
+    void *context;
+} Delivery;
+
+typedef enum DeliveryOutcome {
+    DELIVERY_DONE,
+    DELIVERY_STALE, /* The catalog has changed: take a new list, decode the messages again, and deliver those. */
+    DELIVERY_HELD,  /* Memory or disk is behind, as `err` says. Deliver the same again in a while. */
+} DeliveryOutcome;
+
+/* Runs the views on the calling thread; deliveries of different partitions may run side by side. Unless the outcome is
+ * DELIVERY_DONE, nothing has changed. May wait briefly for a running commit to make room. */
+DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *err);

@@ -1,0 +1,54 @@
+project(
+  'riffle', 'c', 'cpp',
+  version: '0.1.0',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=gnu17', 'cpp_std=c++17', 'warning_level=2', 'werror=true', 'optimization=3', 'debug=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DRIFFLE_VERSION="@0@"'.format(meson.project_version()),
+  '-fno-strict-aliasing', # Kernels view one column's bytes under several types.
+  '-fno-math-errno',
+  '-ffp-contract=off', # Fused multiply-add would make results depend on the CPU.
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  '-Wno-unused-parameter', # Callbacks share signatures.
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+if get_option('portable')
+  add_project_arguments('-DRIFFLE_PORTABLE', language: 'c')
+endif
+
+libraries = [
+  cc.find_library('m'),
+  dependency('threads'),
+  dependency('glib-2.0', include_type: 'system'),
+  dependency('libpcre2-8'),
+  dependency('libxxhash'),
+  dependency('libzstd'),
+  dependency('libuv'),
+  dependency('rdkafka'),
+  dependency('libmicrohttpd'),
+  dependency('inih'),
+  dependency('yajl'),
+]
+
+sources = []
+subdir('engine')
+subdir('ingest')
+subdir('sinks')
+subdir('daemon')
+
+riffle_library = static_library('riffle', sources, dependencies: libraries)
+riffle_dependency = declare_dependency(
+  link_with: riffle_library,
+  dependencies: libraries,
+  include_directories: include_directories('.'),
+)
+
+subdir('tests/unit')
