@@ -1,6 +1,7 @@
 sources += files(
   'arena.c',
   'base.c',
+  'bitpack.c',
   'buffer.c',
   'error.c',
   'memory.c',
