@@ -1,3 +1,4 @@
 sources += files(
   'function.c',
+  'strips.c',
 )
