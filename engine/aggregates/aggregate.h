@@ -23,7 +23,8 @@ typedef struct ConstStates {
 /* In `add` and `merge`, row i goes to state groups[i], or to state 0 if `groups` is NULL. Order within a state is kept.
  */
 typedef struct AggregateOps {
-    /* The arguments are flat, and have the types in `arguments`. */
+    bool takes_any_form;
+    /* The arguments have the types in `arguments`, and are flat unless the above is set. */
     bool (*add)(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args, size_t rows,
                 Error *err);
     bool (*merge)(const Aggregate *aggregate, States into, const uint32_t *groups, ConstStates from, size_t rows,
@@ -44,16 +45,61 @@ struct Aggregate {
     const Type *const *arguments;
     size_t argument_count;
     const Type *result;
-    size_t state_bytes;
+    size_t state_bytes;     /* A multiple of 8. */
+    const char *state_key;  /* Equal for aggregates whose states are interchangeable. */
     bool yields_states;     /* -State: the result is the array of states itself. */
     bool merges_states;     /* -Merge: the argument is a column of states. */
     const Aggregate *inner; /* What a combinator wraps. */
     const void *data;
 };
 
-bool aggregate_exists(const char *name); /* With any combinators. */
+typedef struct AggregateDef AggregateDef;
+
+/* What a function's `bind` works on. */
+typedef struct AggregateBinding {
+    Arena *arena;
+    const AggregateDef *def;
+    /* Comes with its name, parameters and plain arguments, and def->ops. `bind` sets the result and the rest. */
+    Aggregate *aggregate;
+    const Column *const *constants; /* As in aggregate_bind_call. */
+} AggregateBinding;
+
+typedef enum AggregateFlags {
+    AGGREGATE_ANY_CASE = 1 << 0,        /* The name and aliases match in any letter case. */
+    AGGREGATE_NEVER_NULL = 1 << 1,      /* With nothing but NULLs it gives what it gives for no rows. */
+    AGGREGATE_SIMPLE = 1 << 2,          /* Its result is its state, so SimpleAggregateFunction may name it. */
+    AGGREGATE_PARAMETERS_READ = 1 << 3, /* Its parameters say how a state is read, and not how it is built. */
+} AggregateFlags;
+
+/* One entry in a family file. Lookup, arity errors, system.functions and a test of the example come from it. */
+struct AggregateDef {
+    const char *name;
+    const char *aliases[3];
+    uint16_t args_min, args_max, parameters_min, parameters_max;
+    AggregateFlags flags;
+    bool (*bind)(const AggregateBinding *binding, Error *err);
+    const AggregateOps *ops;
+    intptr_t variant; /* Tells apart functions that share code. */
+    const char *doc;
+    struct {
+        const char *expression, *result; /* Of `SELECT expression FROM numbers(5)`, as TabSeparated. */
+    } example;
+};
+
+const AggregateDef *aggregate_at(size_t index); /* NULL past the last. */
+bool aggregate_exists(const char *name);        /* With any combinators. */
 MUST_USE bool aggregate_bind(Arena *arena, const char *name, const Literal *parameters, size_t parameter_count,
                              const Type *const *arguments, size_t argument_count, const Aggregate **out, Error *err);
+/* For a call in a query. constants[i] is flat and of one row, or NULL if argument i is not known when planning.
+ * HISTOGRAM takes its bins that way. */
+MUST_USE bool aggregate_bind_call(Arena *arena, const char *name, const Literal *parameters, size_t parameter_count,
+                                  const Type *const *arguments, const Column *const *constants, size_t argument_count,
+                                  const Aggregate **out, Error *err);
+/* Whether a state of one serves as a state of the other, as it is: count() and count(x), sum and sumIf, quantiles at
+ * different levels. */
+static inline bool aggregate_states_match(const Aggregate *a, const Aggregate *b) {
+    return !strcmp(a->state_key, b->state_key);
+}
 
 /* One aggregate's states for a growing number of groups. Starts as {.aggregate = ...}. One thread at a time. */
 typedef struct Accumulator {
