@@ -30,7 +30,7 @@ struct Column {
     uint32_t *codes;
 
     size_t row_capacity, byte_capacity;
-    Column *lender;      /* Owns `data` and `offsets` when they are not this column's. */
+    Column *lender;      /* Owns `data`, `offsets`, `codes` and `arenas` when this column only borrows them. */
     VEC(Arena *) arenas; /* What aggregate states point into. */
 };
 
@@ -51,7 +51,8 @@ size_t column_bytes(const Column *column);                  /* Memory held, aren
 
 /* ---- Making columns ---- */
 
-Column *column_new(const Type *type); /* Flat and empty. */
+Column *column_new(const Type *type);                       /* Flat and empty. */
+Column *column_new_reserved(const Type *type, size_t rows); /* The same, with room for that many rows. */
 /* Flat, of a fixed-width type, with no NULLs. The caller fills in `data`. */
 Column *column_new_fixed(const Type *type, size_t rows);
 Column *column_new_constant(const Column *source, size_t row, size_t rows);

@@ -1,0 +1,324 @@
+/* Sorting without comparing.
+ *
+ * The keys are read as a row of digits, each an integer with the order of the values behind it: a number, a NULL flag,
+ * a dictionary rank, seven bytes of a string. Within the rows at hand a digit needs only the bits of its range, so
+ * several fit one word together with the row's place:
+ *
+ *     | time - least time | user - least user | place |
+ *
+ * Those words are radix-sorted. Rows that tie on all that fitted form a smaller job, which starts where this one
+ * stopped. Arrays alone are sorted by comparison. */
+#include "engine/columns/sort.h"
+
+#include "engine/columns/compare.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef enum DigitKind { DIGIT_NULL, DIGIT_INTEGER, DIGIT_FLOAT, DIGIT_RANK, DIGIT_STRING, DIGIT_COMPARED } DigitKind;
+
+typedef struct Digit {
+    DigitKind kind;
+    SortKey key;
+    size_t word;           /* Which half of a 16-byte integer. */
+    const uint32_t *ranks; /* Of a dictionary's values. */
+} Digit;
+
+typedef struct Job {
+    size_t begin, count;
+    size_t digit, string_offset;
+} Job;
+
+typedef struct Sorter {
+    Arena *arena;
+    VEC(Digit) digits;
+    VEC(Job) jobs;
+    uint32_t *rows;
+    uint64_t *words, *scratch;
+} Sorter;
+
+enum { STRING_DIGIT_BYTES = 7, RADIX_BITS_MAX = 11, FEW_ROWS = 32 };
+
+static unsigned bits_for(uint64_t greatest) { return greatest ? 64 - (unsigned)__builtin_clzll(greatest) : 0; }
+
+/* 0 for a value, 1 for NaN, 2 for NULL. */
+static int oddness(const Column *column, size_t row) {
+    column = column_resolve(column, &row);
+    return column_is_null(column, row) ? 2 : type_is_float(column->type) && isnan(column_float(column, row));
+}
+
+static int compare_key(SortKey key, size_t row, const Column *other, size_t other_row) {
+    if (key.column->type->layout == LAYOUT_TUPLE) {
+        const Column *tuple = column_resolve(key.column, &row), *other_tuple = column_resolve(other, &other_row);
+        int order = 0;
+        for (size_t i = 0; !order && i < tuple->type->child_count; i++) {
+            key.column = tuple->children[i];
+            order = compare_key(key, row, other_tuple->children[i], other_row);
+        }
+        return order;
+    }
+    int order = column_compare(key.column, row, other, other_row);
+    if (!order || (!key.descending && !key.nulls_first)) return order;
+    bool is_odd = oddness(key.column, row) || oddness(other, other_row);
+    return (is_odd ? key.nulls_first : key.descending) ? -order : order;
+}
+
+int sort_compare(const SortKey *a, size_t a_row, const SortKey *b, size_t b_row, size_t key_count) {
+    int order = 0;
+    for (size_t i = 0; !order && i < key_count; i++) order = compare_key(a[i], a_row, b[i].column, b_row);
+    return order;
+}
+
+static const uint32_t *rank_values(Arena *arena, SortKey key) {
+    key.column = key.column->values;
+    AUTO(selection) Selection order = sort_rows(&key, 1, key.column->rows);
+    uint32_t *ranks = ARENA_ARRAY(arena, uint32_t, order.count);
+    for (size_t i = 1; i < order.count; i++) {
+        bool differs = column_compare(key.column, order.rows[i - 1], key.column, order.rows[i]) != 0;
+        ranks[order.rows[i]] = ranks[order.rows[i - 1]] + differs;
+    }
+    return ranks;
+}
+
+static void add_digits(Sorter *sorter, SortKey key) {
+    const Column *column = key.column;
+    Digit digit = {.key = key};
+    if (column->form == FORM_CONSTANT) return;
+    if (column->form == FORM_DICTIONARY && column->values->rows > column->rows) {
+        key.column = column_give_to_arena(column_flatten(column), sorter->arena);
+        add_digits(sorter, key);
+        return;
+    }
+    if (column->nulls) ARENA_PUSH(sorter->arena, &sorter->digits, digit);
+    if (column->form == FORM_DICTIONARY) {
+        digit.kind = DIGIT_RANK;
+        digit.ranks = rank_values(sorter->arena, key);
+    } else if (column->type->layout == LAYOUT_TUPLE) {
+        for (size_t i = 0; i < column->type->child_count; i++) {
+            key.column = column->children[i];
+            add_digits(sorter, key);
+        }
+        return;
+    } else {
+        Layout layout = column->type->layout;
+        digit.kind = layout == LAYOUT_ARRAY    ? DIGIT_COMPARED
+                     : layout == LAYOUT_STRING ? DIGIT_STRING
+                     : layout == LAYOUT_FLOAT  ? DIGIT_FLOAT
+                                               : DIGIT_INTEGER;
+        if (column->type->width == sizeof(Int128))
+            ARENA_PUSH(sorter->arena, &sorter->digits, (Digit){.kind = DIGIT_INTEGER, .key = key, .word = 1});
+    }
+    ARENA_PUSH(sorter->arena, &sorter->digits, digit);
+}
+
+TEMPLATE void read_width(const char *data, size_t stride, size_t width, uint64_t flip, const uint32_t *rows,
+                         size_t count, uint64_t *restrict out) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = 0;
+        memcpy(&value, data + rows[i] * stride, width);
+        out[i] = value ^ flip;
+    }
+}
+
+static void read_integers(const Digit *digit, const uint32_t *rows, size_t count, uint64_t *out) {
+    const Column *column = digit->key.column;
+    size_t width = column->type->width;
+    bool has_sign = column->type->layout == LAYOUT_SIGNED && (width < sizeof(Int128) || digit->word);
+    uint64_t flip = (has_sign ? 1ULL << (8 * MIN(width, 8) - 1) : 0) ^ (digit->key.descending ? UINT64_MAX : 0);
+    const char *data = (const char *)column->data + digit->word * sizeof(uint64_t);
+    switch (width) {
+    case 1: read_width(data, 1, 1, flip, rows, count, out); break;
+    case 2: read_width(data, 2, 2, flip, rows, count, out); break;
+    case 4: read_width(data, 4, 4, flip, rows, count, out); break;
+    default: read_width(data, width, 8, flip, rows, count, out);
+    }
+}
+
+static uint64_t float_digit(SortKey key, double value) {
+    if (isnan(value)) return key.nulls_first ? 0 : UINT64_MAX;
+    value = (key.descending ? -value : value) + 0.0;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+/* Seven bytes and then how many are left, up to 8. Returns whether any string goes on. */
+static bool read_strings(SortKey key, size_t offset, const uint32_t *rows, size_t count, uint64_t *out) {
+    bool goes_on = false;
+    for (size_t i = 0; i < count; i++) {
+        Str text = column_string(key.column, rows[i]);
+        size_t left = text.size > offset ? MIN(text.size - offset, STRING_DIGIT_BYTES + 1) : 0;
+        uint64_t bytes = 0;
+        if (left) memcpy(&bytes, text.data + offset, sizeof bytes);
+        bytes &= (1ULL << 8 * MIN(left, STRING_DIGIT_BYTES)) - 1;
+        out[i] = (__builtin_bswap64(bytes) | left) ^ (key.descending ? UINT64_MAX : 0);
+        goes_on |= left > STRING_DIGIT_BYTES;
+    }
+    return goes_on;
+}
+
+/* Returns whether the digit has more to it, at the next string offset. */
+static bool read_digit(const Digit *digit, size_t string_offset, const uint32_t *rows, size_t count, uint64_t *out) {
+    const Column *column = digit->key.column;
+    bool goes_on = false;
+    switch (digit->kind) {
+    case DIGIT_NULL:
+        for (size_t i = 0; i < count; i++) out[i] = column->nulls[rows[i]] ^ digit->key.nulls_first;
+        return false;
+    case DIGIT_RANK:
+        for (size_t i = 0; i < count; i++) out[i] = digit->ranks[column->codes[rows[i]]];
+        break;
+    case DIGIT_FLOAT:
+        for (size_t i = 0; i < count; i++) out[i] = float_digit(digit->key, column_float(column, rows[i]));
+        break;
+    case DIGIT_INTEGER: read_integers(digit, rows, count, out); break;
+    case DIGIT_STRING: goes_on = read_strings(digit->key, string_offset, rows, count, out); break;
+    case DIGIT_COMPARED: UNREACHABLE();
+    }
+    for (size_t i = 0; column->nulls && i < count; i++) out[i] = column->nulls[rows[i]] ? 0 : out[i];
+    return goes_on;
+}
+
+/* Shifts as much of the digits into the words as `free_bits` allows. Returns the bits that all of it needs. */
+KERNEL unsigned pack_digit(uint64_t *restrict words, const uint64_t *restrict digits, size_t count,
+                           unsigned free_bits) {
+    uint64_t least = UINT64_MAX, greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, digits[i]);
+        greatest = MAX(greatest, digits[i]);
+    }
+    unsigned needed = bits_for(greatest - least), taken = MIN(needed, free_bits);
+    for (size_t i = 0; taken && i < count; i++) words[i] = words[i] << taken | (digits[i] - least) >> (needed - taken);
+    return needed;
+}
+
+/* Fills the words from the job's digit on, and moves the job past what they hold in full. Returns the bits used. */
+static unsigned pack_words(Sorter *sorter, Job *job, unsigned budget_bits) {
+    memset(sorter->words, 0, job->count * sizeof(uint64_t));
+    unsigned free_bits = budget_bits;
+    while (free_bits && job->digit < sorter->digits.count && sorter->digits.items[job->digit].kind != DIGIT_COMPARED) {
+        const Digit *digit = &sorter->digits.items[job->digit];
+        bool goes_on = read_digit(digit, job->string_offset, sorter->rows + job->begin, job->count, sorter->scratch);
+        unsigned needed = pack_digit(sorter->words, sorter->scratch, job->count, free_bits);
+        if (needed > free_bits) return budget_bits;
+        free_bits -= needed;
+        job->string_offset = goes_on ? job->string_offset + STRING_DIGIT_BYTES : 0;
+        job->digit += !goes_on;
+    }
+    return budget_bits - free_bits;
+}
+
+/* Adds each word's place, and says whether they are in order already. */
+KERNEL bool add_places(uint64_t *words, size_t count, unsigned place_bits) {
+    uint64_t descents = 0;
+    for (size_t i = 1; i < count; i++) descents += words[i - 1] > words[i];
+    for (size_t i = 0; i < count; i++) words[i] = words[i] << place_bits | i;
+    return !descents;
+}
+
+/* The words differ, so each one's place is the number of smaller ones: no branch to mispredict. */
+KERNEL void sort_few(const uint64_t *restrict words, size_t count, uint64_t *restrict sorted) {
+    for (size_t i = 0; i < count; i++) {
+        size_t smaller = 0;
+        for (size_t j = 0; j < count; j++) smaller += words[j] < words[i];
+        sorted[smaller] = words[i];
+    }
+}
+
+static void radix_pass(const uint64_t *restrict from, size_t count, unsigned shift, unsigned bits,
+                       uint64_t *restrict to) {
+    uint32_t starts[1 << RADIX_BITS_MAX];
+    size_t mask = ((size_t)1 << bits) - 1;
+    memset(starts, 0, (mask + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++) starts[from[i] >> shift & mask]++;
+    for (uint32_t bucket = 0, start = 0; bucket <= mask; bucket++) {
+        uint32_t size = starts[bucket];
+        starts[bucket] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++) to[starts[from[i] >> shift & mask]++] = from[i];
+}
+
+static void swap_words(Sorter *sorter) {
+    uint64_t *sorted = sorter->scratch;
+    sorter->scratch = sorter->words;
+    sorter->words = sorted;
+}
+
+static void sort_words(Sorter *sorter, size_t count, unsigned place_bits, unsigned key_bits) {
+    if (count <= FEW_ROWS) {
+        sort_few(sorter->words, count, sorter->scratch);
+        swap_words(sorter);
+        return;
+    }
+    unsigned widest = MIN(place_bits, (unsigned)RADIX_BITS_MAX);
+    for (unsigned passes = (key_bits + widest - 1) / widest, done = 0; passes; passes--) {
+        unsigned bits = (key_bits - done) / passes;
+        radix_pass(sorter->words, count, place_bits + done, bits, sorter->scratch);
+        swap_words(sorter);
+        done += bits;
+    }
+}
+
+static void queue_ties(Sorter *sorter, Job job, unsigned place_bits) {
+    const uint64_t *words = sorter->words;
+    for (size_t begin = 0, end; begin < job.count; begin = end) {
+        for (end = begin + 1; end < job.count && !((words[begin] ^ words[end]) >> place_bits);) end++;
+        if (end - begin > 1)
+            ARENA_PUSH(sorter->arena, &sorter->jobs,
+                       (Job){job.begin + begin, end - begin, job.digit, job.string_offset});
+    }
+}
+
+static void sort_by_digits(Sorter *sorter, Job job) {
+    enum { BITS_THAT_MAKE_TIES_RARE = 16 };
+    unsigned place_bits = bits_for(job.count - 1), budget_bits = 64 - place_bits;
+    if (job.count > FEW_ROWS) budget_bits = MIN(budget_bits, place_bits + BITS_THAT_MAKE_TIES_RARE);
+    unsigned key_bits = pack_words(sorter, &job, budget_bits);
+    if (!add_places(sorter->words, job.count, place_bits)) {
+        sort_words(sorter, job.count, place_bits, key_bits);
+        uint32_t *rows = sorter->rows + job.begin, *before = memcpy(sorter->scratch, rows, job.count * sizeof *rows);
+        const uint64_t *words = sorter->words, place_mask = (1ULL << place_bits) - 1;
+        for (size_t i = 0; i < job.count; i++) rows[i] = before[words[i] & place_mask];
+    }
+    if (job.digit < sorter->digits.count) queue_ties(sorter, job, place_bits);
+}
+
+static int compare_rows(const void *a, const void *b, void *context) {
+    const SortKey *key = context;
+    uint32_t a_row = *(const uint32_t *)a, b_row = *(const uint32_t *)b;
+    int order = compare_key(*key, a_row, key->column, b_row);
+    return order ? order : (a_row > b_row) - (a_row < b_row);
+}
+
+static void sort_by_comparing(Sorter *sorter, Job job) {
+    SortKey *key = &sorter->digits.items[job.digit++].key;
+    uint32_t *rows = sorter->rows + job.begin;
+    qsort_r(rows, job.count, sizeof *rows, compare_rows, key);
+    if (job.digit == sorter->digits.count) return;
+    sorter->words[0] = 0;
+    for (size_t i = 1; i < job.count; i++)
+        sorter->words[i] = sorter->words[i - 1] + (column_compare(key->column, rows[i - 1], key->column, rows[i]) != 0);
+    queue_ties(sorter, job, 0);
+}
+
+Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows) {
+    ASSERT(rows <= UINT32_MAX);
+    Selection order = {NEW_ARRAY(uint32_t, rows), rows};
+    for (size_t row = 0; row < rows; row++) order.rows[row] = (uint32_t)row;
+    if (rows < 2) return order;
+    AUTO(arena) Arena *arena = arena_new();
+    AUTO(memory) uint64_t *words = NEW_ARRAY(uint64_t, rows);
+    AUTO(memory) uint64_t *scratch = NEW_ARRAY(uint64_t, rows);
+    Sorter sorter = {.arena = arena, .rows = order.rows, .words = words, .scratch = scratch};
+    for (size_t i = 0; i < key_count; i++) add_digits(&sorter, keys[i]);
+    if (sorter.digits.count) ARENA_PUSH(arena, &sorter.jobs, (Job){.count = rows});
+    while (sorter.jobs.count) {
+        Job job = sorter.jobs.items[--sorter.jobs.count];
+        if (sorter.digits.items[job.digit].kind == DIGIT_COMPARED)
+            sort_by_comparing(&sorter, job);
+        else
+            sort_by_digits(&sorter, job);
+    }
+    return order;
+}
