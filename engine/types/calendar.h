@@ -4,7 +4,8 @@
 #include "engine/base/base.h"
 
 enum { SECONDS_PER_MINUTE = 60, SECONDS_PER_HOUR = 3600, SECONDS_PER_DAY = 86400 };
-enum { DATE32_MIN_DAYS = -25567, DATE32_MAX_DAYS = 120529 }; /* 1900-01-01 and 2299-12-31. */
+enum { DATE32_MIN_DAYS = -25567, DATE32_MAX_DAYS = 120529 };           /* 1900-01-01 and 2299-12-31. */
+enum { DATETIME64_MIN_DAYS = -719528, DATETIME64_MAX_DAYS = 2932896 }; /* 0000-01-01 and 9999-12-31. */
 
 typedef struct CivilDate {
     int32_t year;

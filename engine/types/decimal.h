@@ -13,6 +13,14 @@ static inline Int128 power_of_ten(unsigned exponent) {
     return exponent <= 19 ? (Int128)powers_of_ten[exponent] : (Int128)powers_of_ten[19] * powers_of_ten[exponent - 19];
 }
 
+/* The bytes that a Decimal of some precision takes, and the greatest precision that those bytes serve. */
+static inline unsigned decimal_width(unsigned precision) {
+    return precision <= DECIMAL32_DIGITS ? 4 : precision <= DECIMAL64_DIGITS ? 8 : 16;
+}
+static inline unsigned decimal_digits(unsigned width) {
+    return width == 4 ? DECIMAL32_DIGITS : width == 8 ? DECIMAL64_DIGITS : DECIMAL_DIGITS_MAX;
+}
+
 /* Cuts off digits towards zero. False if the result passes 128 bits. */
 MUST_USE static inline bool decimal_rescale(Int128 value, unsigned from_scale, unsigned to_scale, Int128 *out) {
     if (to_scale >= from_scale) return !__builtin_mul_overflow(value, power_of_ten(to_scale - from_scale), out);

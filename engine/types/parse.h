@@ -31,3 +31,6 @@ MUST_USE bool parse_quoted_value(Column *column, Str text, ParseRules rules, con
 MUST_USE bool parse_double(Str text, double *out);
 /* Appends the text with its backslash escapes resolved, as in TabSeparated and in quoted strings. */
 void parse_escapes(Buffer *out, Str text);
+/* Takes a quoted string off the front of *rest, whose first byte is the quote, and appends what it stands for. False if
+ * it does not end. */
+MUST_USE bool parse_quoted_text(Str *rest, Buffer *out);

@@ -93,7 +93,7 @@ struct Type {
     const Aggregate *aggregate; /* Whose states these are. */
 };
 
-enum { TYPE_DEPTH_MAX = 64 };
+enum { TYPE_DEPTH_MAX = 64, FIXED_STRING_MAX_BYTES = 65536 };
 
 /* A kind that needs no parameters; for TYPE_DATETIME, the one without a zone. */
 const Type *type_of(TypeKind kind);
@@ -125,6 +125,10 @@ MUST_USE bool type_common(const Type *a, const Type *b, const Type **out, Error 
 /* The narrowest type for a literal: UInt8 for 1, Nullable(Nothing) for NULL. */
 const Type *type_of_literal(const Literal *literal);
 
+/* An enum's member, or NULL. */
+const EnumMember *type_member_with_value(const Type *type, int64_t value);
+const EnumMember *type_member_named(const Type *type, Str name);
+
 static inline bool type_is_fixed_width(const Type *type) { return type->layout <= LAYOUT_STATE; }
 static inline bool type_is_integer(const Type *type) { return type->kind >= TYPE_BOOL && type->kind <= TYPE_INT64; }
 static inline bool type_is_float(const Type *type) { return type->layout == LAYOUT_FLOAT; }
@@ -133,6 +137,13 @@ static inline bool type_is_date(const Type *type) { return type->kind == TYPE_DA
 static inline bool type_is_time(const Type *type) { return type->kind >= TYPE_DATE && type->kind <= TYPE_DATETIME64; }
 static inline bool type_is_text(const Type *type) {
     return type->kind == TYPE_STRING || type->kind == TYPE_FIXED_STRING;
+}
+/* The range of an integer layout of up to 8 bytes. */
+static inline int64_t type_integer_min(const Type *type) {
+    return type->layout == LAYOUT_SIGNED ? INT64_MIN >> (64 - 8 * type->width) : 0;
+}
+static inline uint64_t type_integer_max(const Type *type) {
+    return UINT64_MAX >> (64 - 8 * type->width + (type->layout == LAYOUT_SIGNED));
 }
 bool type_holds_states(const Type *type); /* At any depth. Such values cannot be compared, sorted or hashed. */
 

@@ -1,0 +1,139 @@
+/* Scalars as text. */
+#include "engine/types/calendar.h"
+#include "engine/types/decimal.h"
+#include "engine/types/float_text.h"
+#include "engine/types/print.h"
+
+#include <arpa/inet.h>
+#include <math.h>
+
+static char *spell_pair(char *out, unsigned value) {
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
+                                "40414243444546474849505152535455565758596061626364656667686970717273747576777879"
+                                "8081828384858687888990919293949596979899";
+    return mempcpy(out, pairs + 2 * value, 2);
+}
+
+char *spell_padded(char *out, uint64_t value, unsigned digits) {
+    char *at = out + digits;
+    for (; at - out >= 2; value /= 100) spell_pair(at -= 2, value % 100);
+    if (at > out) *out = (char)('0' + value % 10);
+    return out + digits;
+}
+
+char *spell_unsigned(char *out, uint64_t value) {
+    unsigned at_least = (unsigned)(64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* 1233 / 4096 is about log10(2). */
+    return spell_padded(out, value, at_least + ((value | 1) >= powers_of_ten[at_least]));
+}
+
+char *spell_signed(char *out, int64_t value) {
+    *out = '-';
+    return spell_unsigned(out + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+}
+
+/* Rewrites d[.ddd]e±dd in place, without the exponent where ClickHouse has none. */
+static char *place_point(char *out, char *end) {
+    enum { PLAIN_EXPONENT_MIN = -6, PLAIN_EXPONENT_MAX = 20 };
+    out += *out == '-';
+    char *mark = memchr(out, 'e', (size_t)(end - out));
+    int exponent = 0;
+    for (const char *digit = mark + 2; digit < end; digit++) exponent = exponent * 10 + *digit - '0';
+    if (mark[1] == '-') exponent = -exponent;
+    if (exponent < PLAIN_EXPONENT_MIN || exponent > PLAIN_EXPONENT_MAX) return spell_signed(mark + 1, exponent);
+
+    char digits[SPELL_MAX_BYTES];
+    int count = mark == out + 1 ? 1 : (int)(mark - out) - 1, whole = exponent + 1;
+    memset(digits, '0', sizeof digits);
+    digits[0] = out[0];
+    memcpy(digits + 1, out + 2, (size_t)count - 1);
+    if (whole <= 0) return mempcpy(mempcpy(out, "0.00000", (size_t)(2 - whole)), digits, (size_t)count);
+    out = mempcpy(out, digits, (size_t)whole);
+    if (count <= whole) return out;
+    *out++ = '.';
+    return mempcpy(out, digits + whole, (size_t)(count - whole));
+}
+
+static char *spell_non_finite(char *out, double value) {
+    Str word = isnan(value) ? STR("nan") : value < 0 ? STR("-inf") : STR("inf");
+    return mempcpy(out, word.data, word.size);
+}
+
+char *spell_double(char *out, double value) {
+    if (!isfinite(value)) return spell_non_finite(out, value);
+    if (value != 0 && fabs(value) < 1e15 && value == (double)(int64_t)value) return spell_signed(out, (int64_t)value);
+    return place_point(out, float_text_write_double(out, out + SPELL_MAX_BYTES, value));
+}
+
+char *spell_float(char *out, float value) {
+    if (!isfinite(value)) return spell_non_finite(out, value);
+    return place_point(out, float_text_write_float(out, out + SPELL_MAX_BYTES, value));
+}
+
+enum { CHUNK_DIGITS = 19 }; /* The most that always fit in 64 bits. */
+
+static char *spell_wide_padded(char *out, UInt128 value, unsigned digits) {
+    if (digits <= CHUNK_DIGITS) return spell_padded(out, (uint64_t)value, digits);
+    out = spell_padded(out, (uint64_t)(value / powers_of_ten[CHUNK_DIGITS]), digits - CHUNK_DIGITS);
+    return spell_padded(out, (uint64_t)(value % powers_of_ten[CHUNK_DIGITS]), CHUNK_DIGITS);
+}
+
+char *spell_decimal(char *out, Int128 value, unsigned scale) {
+    if (value < 0) *out++ = '-';
+    UInt128 magnitude = value < 0 ? 0 - (UInt128)value : (UInt128)value, unit = (UInt128)power_of_ten(scale);
+    UInt128 whole = magnitude / unit, fraction = magnitude - whole * unit;
+    if (whole > UINT64_MAX) {
+        out = spell_unsigned(out, (uint64_t)(whole / powers_of_ten[CHUNK_DIGITS]));
+        out = spell_padded(out, (uint64_t)(whole % powers_of_ten[CHUNK_DIGITS]), CHUNK_DIGITS);
+    } else {
+        out = spell_unsigned(out, (uint64_t)whole);
+    }
+    if (!fraction) return out;
+    *out++ = '.';
+    out = spell_wide_padded(out, fraction, scale);
+    while (out[-1] == '0') out--;
+    return out;
+}
+
+char *spell_date(char *out, int32_t days) {
+    CivilDate date = civil_from_days(MIN(MAX(days, DATETIME64_MIN_DAYS), DATETIME64_MAX_DAYS));
+    out = spell_padded(out, (uint64_t)date.year, 4);
+    *out++ = '-';
+    out = spell_pair(out, date.month);
+    *out++ = '-';
+    return spell_pair(out, date.day);
+}
+
+char *spell_datetime(char *out, int64_t local) {
+    int64_t days = floor_divide(local, SECONDS_PER_DAY);
+    unsigned seconds = (unsigned)floor_modulo(local, SECONDS_PER_DAY);
+    out = spell_date(out, (int32_t)MIN(MAX(days, INT32_MIN), INT32_MAX));
+    *out++ = ' ';
+    out = spell_pair(out, seconds / SECONDS_PER_HOUR);
+    *out++ = ':';
+    out = spell_pair(out, seconds / SECONDS_PER_MINUTE % 60);
+    *out++ = ':';
+    return spell_pair(out, seconds % SECONDS_PER_MINUTE);
+}
+
+char *spell_uuid(char *out, UInt128 value) {
+    value = value << 64 | value >> 64;
+    for (unsigned digit = 0; digit < 32; digit++, value <<= 4) {
+        if (digit == 8 || digit == 12 || digit == 16 || digit == 20) *out++ = '-';
+        *out++ = "0123456789abcdef"[value >> 124];
+    }
+    return out;
+}
+
+char *spell_ipv4(char *out, uint32_t value) {
+    for (int shift = 24; shift >= 0; shift -= 8) {
+        out = spell_unsigned(out, value >> shift & 0xff);
+        if (shift) *out++ = '.';
+    }
+    return out;
+}
+
+char *spell_ipv6(char *out, UInt128 value) {
+    UInt128 network_order = __builtin_bswap128(value);
+    inet_ntop(AF_INET6, &network_order, out, SPELL_MAX_BYTES);
+    return out + strlen(out);
+}
