@@ -21,7 +21,7 @@
 
 /* Declares `item` as a pointer to each element in turn. */
 #define VEC_EACH(item, vec) \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+    for (__typeof__((vec)->items + 0) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
 static inline void *vec_grow(Arena *arena, void *items, size_t *capacity, size_t item_bytes) {
     size_t old_bytes = *capacity * item_bytes;

@@ -1,0 +1,33 @@
+/* The inside of an Engine, for the code under engine/. Locks are taken in the order in which they are declared. */
+#pragma once
+
+#include "engine/base/lock.h"
+#include "engine/catalog/snapshot.h"
+
+struct Engine {
+    EngineHost host;
+    Settings settings;            /* The server's. */
+    _Atomic(int64_t) fake_now_ns; /* SYSTEM SET FAKE TIME; 0 while the clock is real. */
+    _Atomic(bool) merges_stopped;
+    struct Refreshes *refreshes;
+    struct Dictionaries *dictionaries;
+
+    Mutex commit_mutex; /* Held by whoever is committing. Guards `stored`. */
+    struct Stored *stored;
+    Mutex write_mutex; /* Held by the one open Change. */
+
+    Mutex mutex; /* Guards the rest, and is held only briefly. */
+    pthread_cond_t committed;
+    Snapshot *latest, *durable;
+    VEC(struct WaitingInsert *) waiting_inserts;
+    uint64_t fresh_bytes; /* In durable tables of `latest`. */
+    uint64_t commits;
+    int64_t last_commit_ns, last_commit_duration_ns;
+    Error commit_error; /* ERR_NONE unless the last commit failed. */
+    bool merges_behind;
+};
+
+int64_t engine_now_ns(const Engine *engine);
+void engine_notify(const Engine *engine, EngineEvent event);
+/* SYSTEM SET FAKE TIME: freezes the clock at `now_ns`, and does whatever fell due. */
+MUST_USE bool engine_set_fake_time(Engine *engine, int64_t now_ns, Error *err);

@@ -1,0 +1,66 @@
+/* A table's rows at one moment: parts in order of arrival, each with the rows of it that have died since.
+ *
+ * A part is stored (sorted, of one partition, with a summary) or fresh: a batch as it arrived, which the next commit
+ * seals into stored ones. All of this is frozen once a snapshot is published, and copied to be changed. */
+#pragma once
+
+#include "engine/tables/store.h"
+#include "engine/tables/table.h"
+
+typedef struct KeyIndex KeyIndex;
+
+/* Rows that were replaced, deleted or expired. */
+typedef struct DeadRows {
+    RefCount refs;
+    uint64_t count;
+    int64_t since_ns; /* When the first of them died. */
+    uint64_t bits[];
+} DeadRows;
+static inline bool dead_rows_has(const DeadRows *dead, size_t row) { return dead->bits[row / 64] >> row % 64 & 1; }
+
+typedef struct TablePart {
+    Part *part;
+    DeadRows *dead;            /* NULL if there are none. */
+    uint64_t arrival;          /* Orders the parts. A merge keeps that of its first input. */
+    int64_t created_ns;        /* Or when it was opened. */
+    int64_t ttl_check_seconds; /* No row expires before this. */
+    /* While a replacing table has its key index: the number of each row's key, and the index's name for this part. */
+    Column *key_ids;
+    uint32_t slot;
+} TablePart;
+
+typedef VEC(TablePart) PartList;
+TablePart table_part_copy(const TablePart *part);
+void table_part_release(TablePart *part);
+void part_list_release(PartList *list);
+static inline bool table_part_is_fresh(const TablePart *part) { return !part->part->id; }
+static inline uint64_t table_part_live_rows(const TablePart *part) {
+    return part->part->rows - (part->dead ? part->dead->count : 0);
+}
+/* Marks a row of a part in an unshared TableData as dead. */
+void table_part_kill(TablePart *part, size_t row, int64_t now_ns);
+/* The partition of a stored part, as row 0 of a column; NULL if the table has none. */
+const Column *table_part_partition(const Table *table, const TablePart *part);
+/* Orders stored parts by partition. */
+int table_part_compare_partitions(const Table *table, const TablePart *a, const TablePart *b);
+
+/* Wraps rows from table_complete_rows. */
+Part *fresh_part_new(const Table *table, const Batch *rows);
+
+typedef struct TableData {
+    RefCount refs;
+    PartList parts;
+    KeyIndex *key_index; /* The writer's own, and not frozen. May be NULL. */
+} TableData;
+
+TableData *table_data_new(void);
+TableData *table_data_copy(const TableData *data);
+TableData *table_data_retain(const TableData *data);
+void table_data_release(TableData **data);
+void table_data_append(TableData *data, TablePart part); /* Takes over the part, as the latest. */
+
+typedef struct TableSize {
+    uint64_t rows; /* Live ones; in a table that folds rows, before they are folded. */
+    uint64_t stored_parts, stored_bytes, fresh_bytes;
+} TableSize;
+TableSize table_data_size(const TableData *data);
