@@ -51,4 +51,19 @@ riffle_dependency = declare_dependency(
   include_directories: include_directories('.'),
 )
 
+# Sanitizers bring their own allocator. On glibc's, consuming a Kafka message costs twice as much.
+program_sources = files('daemon/main.c')
+allocator = []
+if get_option('b_sanitize') == 'none'
+  program_sources += files('daemon/allocator.c')
+  allocator = dependency('jemalloc')
+endif
+executable(
+  'riffle', program_sources,
+  dependencies: [allocator, riffle_dependency],
+  install: true,
+  build_by_default: false,
+)
+
 subdir('tests/unit')
+subdir('tests/sql')

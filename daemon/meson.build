@@ -1,2 +1,8 @@
 sources += files(
+  'command_local.c',
+  'host.c',
+  'log.c',
+  'streams.c',
+  'terminal.c',
+  'worker_pool.c',
 )

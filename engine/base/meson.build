@@ -6,5 +6,6 @@ sources += files(
   'error.c',
   'memory.c',
   'str.c',
+  'wakeup.c',
   'workers.c',
 )
