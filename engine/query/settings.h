@@ -10,6 +10,7 @@ typedef struct Settings {
     uint64_t max_block_size; /* Rows per batch from numbers() and from INSERT. */
     uint64_t max_threads;    /* 0 for every core. */
     bool output_format_json_quote_64bit_integers;
+    char format_csv_delimiter;
 } Settings;
 
 Settings settings_default(const TimeZone *zone);
