@@ -1,2 +1,5 @@
 sources += files(
+  'normalize.c',
+  'scanner.c',
+  'write.c',
 )
