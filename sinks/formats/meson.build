@@ -1,0 +1,7 @@
+sources += files(
+  'cells.c',
+  'output_formats.c',
+  'pretty.c',
+  'rows.c',
+  'vertical.c',
+)
