@@ -1,7 +1,7 @@
 /* Conversion between types: CAST, and every implicit conversion. */
 #pragma once
 
-#include "engine/columns/column.h"
+#include "engine/types/parse.h"
 
 typedef enum CastMode {
     CAST_PLAIN,            /* ClickHouse's CAST: integers wrap, and bad text fails unless the target is Nullable. */
@@ -17,3 +17,7 @@ MUST_USE bool cast_check(const Type *from, const Type *to, Error *err);
 /* Takes any form, and keeps it where it can. `zone` serves types that name none. */
 MUST_USE bool cast_column(const Column *column, const Type *to, CastMode mode, const TimeZone *zone, Column **out,
                           Error *err);
+
+/* Reads a flat column of text by the given rules. The mode says only what bad text gives. */
+MUST_USE bool cast_text(const Column *column, const Type *to, CastMode mode, ParseRules rules, const TimeZone *zone,
+                        Column **out, Error *err);

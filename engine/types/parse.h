@@ -8,16 +8,15 @@
 #include "engine/columns/column.h"
 
 typedef enum ParseRules {
-    /* ClickHouse's CAST from String: integers wrap, and dates beyond a type's range are clamped. */
+    /* ClickHouse's CAST from String: integers wrap, times beyond a type's range are clamped, and a DateTime may have
+     * any spelling that parseDateTimeBestEffort knows. */
     PARSE_CAST,
-    /* The same, except that a number which the type cannot hold is refused. */
-    PARSE_ACCURATE,
+    PARSE_ACCURATE,    /* The same, except that an integer which the type cannot hold is refused. */
+    PARSE_BASIC,       /* As PARSE_ACCURATE, but a DateTime is YYYY-MM-DD hh:mm:ss or an epoch. */
+    PARSE_MONTH_FIRST, /* As PARSE_ACCURATE, but 03/04/2024 is in March. */
     /* Kafka, INSERT and files. Takes 3.0 and 3e2 as integers, booleans in any case, ISO 8601, and epochs whose size
      * gives their unit. Nothing is wrapped, clamped or guessed. */
     PARSE_INPUT,
-    /* As PARSE_CAST, but times may also be in the spellings of parseDateTimeBestEffort, the day or the month first. */
-    PARSE_BEST_EFFORT,
-    PARSE_BEST_EFFORT_US,
 } ParseRules;
 
 /* The whole text as one value of any type, with no quotes or escapes around it. It never gives NULL: each format has

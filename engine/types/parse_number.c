@@ -7,20 +7,6 @@
 
 enum { EXPONENT_MAX = 1000000 }; /* Any larger one means the same. */
 
-static Str take_digits(Str *text) {
-    size_t count = 0;
-    while (count < text->size && (uint8_t)(text->data[count] - '0') < 10) count++;
-    Str digits = str_slice(*text, 0, count);
-    *text = str_slice(*text, count, text->size);
-    return digits;
-}
-
-static bool take_byte(Str *text, char byte) {
-    if (!text->size || text->data[0] != byte) return false;
-    *text = str_slice(*text, 1, text->size);
-    return true;
-}
-
 static bool take_minus(Str *text) { return !take_byte(text, '+') && take_byte(text, '-'); }
 
 Verdict numeral_read(Str text, Numeral *out) {
@@ -102,11 +88,11 @@ Verdict read_whole_number(Str text, const Type *type, ParseRules rules, Int128 *
         wrapped |= __builtin_add_overflow(magnitude, digits.data[i] - '0', &magnitude);
     }
     *out = negative ? -(Int128)magnitude : magnitude;
-    if (rules != PARSE_INPUT && rules != PARSE_ACCURATE) return VERDICT_OK;
+    if (rules == PARSE_CAST) return VERDICT_OK;
     return wrapped ? VERDICT_OUT_OF_RANGE : check_range(type, *out);
 }
 
-Verdict read_decimal_number(Str text, const Type *type, ParseRules rules, Int128 *out) {
+Verdict read_decimal_number(Str text, const Type *type, Int128 *out) {
     Numeral numeral;
     bool exact;
     Verdict verdict = numeral_read(text, &numeral);

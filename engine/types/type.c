@@ -214,6 +214,15 @@ const Type *type_with_low_cardinality(const Type *type, bool low_cardinality) {
     return with_flags(type->plain, type->nullable, low_cardinality);
 }
 
+const Type *type_without_low_cardinality(const Type *type) {
+    if (!type->child_count) return type_with_low_cardinality(type, false);
+    AUTO(memory) const Type **children = NEW_ARRAY(const Type *, type->child_count);
+    for (size_t i = 0; i < type->child_count; i++) children[i] = type_without_low_cardinality(type->children[i]);
+    if (type->kind == TYPE_TUPLE) return type_tuple(children, type->field_names, type->child_count);
+    const Type *element = children[0];
+    return type->kind == TYPE_ARRAY ? type_array(element) : type_map(element->children[0], element->children[1]);
+}
+
 const Type *type_of_literal(const Literal *literal) {
     size_t width = 1;
     switch (literal->kind) {

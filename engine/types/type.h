@@ -94,6 +94,7 @@ struct Type {
 };
 
 enum { TYPE_DEPTH_MAX = 64, FIXED_STRING_MAX_BYTES = 65536 };
+#define IPV4_MAPPED_PREFIX ((Int128)0xffff << 32) /* An IPv4 address as IPv6 is ::ffff:a.b.c.d. */
 
 /* A kind that needs no parameters; for TYPE_DATETIME, the one without a zone. */
 const Type *type_of(TypeKind kind);
@@ -117,6 +118,8 @@ MUST_USE bool type_state(const char *function, const Literal *parameters, size_t
 const Type *type_with_nullable(const Type *type, bool nullable);
 const Type *type_with_low_cardinality(const Type *type, bool low_cardinality);
 static inline const Type *type_nullable(const Type *type) { return type_with_nullable(type, true); }
+
+const Type *type_without_low_cardinality(const Type *type); /* At any depth. */
 
 /* Reads a type's name, in ClickHouse's spelling or standard SQL's. */
 MUST_USE bool type_parse(Str text, const Type **out, Error *err);

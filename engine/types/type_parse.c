@@ -54,6 +54,11 @@ static Str take_word(Parser *parser, const char *others) {
     return take(parser, size);
 }
 
+/* In a list of names between bars, in any letter case. */
+static bool is_listed(Parser *parser, const char *list, Str name) {
+    return strcasestr(list, arena_printf(parser->arena, "|%.*s|", STR_ARG(name)));
+}
+
 static bool read_quoted(Parser *parser, char quote, Str *out) {
     AUTO(buffer) Buffer text = {0};
     if (peek(parser) != quote || !parse_quoted_text(&parser->rest, &text)) return fail_expecting(parser, "a string");
@@ -278,25 +283,11 @@ static bool read_state(Parser *parser, const Type **out) {
     return type_state(function, parameters.items, parameters.count, arguments.items, arguments.count, out, parser->err);
 }
 
+static const char simple_aggregates[] =
+    "|any|anyLast|min|max|sum|sumWithOverflow|groupBitAnd|groupBitOr|groupBitXor|"
+    "groupArrayArray|groupUniqArrayArray|sumMap|minMap|maxMap|sumMappedArrays|minMappedArrays|maxMappedArrays|";
+
 static bool read_simple_aggregate(Parser *parser, const Type **out) {
-    static const char *const simple[] = {"any",
-                                         "anyLast",
-                                         "min",
-                                         "max",
-                                         "sum",
-                                         "sumWithOverflow",
-                                         "groupBitAnd",
-                                         "groupBitOr",
-                                         "groupBitXor",
-                                         "sumMap",
-                                         "minMap",
-                                         "maxMap",
-                                         "groupArrayArray",
-                                         "groupUniqArrayArray",
-                                         "sumMappedArrays",
-                                         "minMappedArrays",
-                                         "maxMappedArrays",
-                                         NULL};
     const char *function = arena_text(parser->arena, take_word(parser, ""));
     if (peek(parser) == '(')
         return FAIL(parser->err, ERR_NOT_IMPLEMENTED, "SimpleAggregateFunction does not support parameters");
@@ -304,7 +295,7 @@ static bool read_simple_aggregate(Parser *parser, const Type **out) {
     TRY(expect(parser, ',') && read_type(parser, &type) &&
         type_state(function, NULL, 0, &type, 1, &state, parser->err));
     const Aggregate *aggregate = state->aggregate;
-    if (!g_strv_contains(simple, aggregate->name)) {
+    if (!is_listed(parser, simple_aggregates, str_from(aggregate->name))) {
         error_set(parser->err, ERR_BAD_ARGUMENTS, "SimpleAggregateFunction does not support %s", aggregate->name);
         return WITH_HINT(parser->err, "use %s", state->name);
     }
@@ -382,10 +373,6 @@ static const char *const aliases[] = {
 
 static const char unsupported[] = "|Int128|Int256|UInt128|UInt256|Decimal256|BFloat16|Time|Time64|Variant|Dynamic|"
                                   "Object|QBit|Geometry|Point|Ring|LineString|MultiLineString|Polygon|MultiPolygon|";
-
-static bool is_listed(Parser *parser, const char *list, Str name) {
-    return strcasestr(list, arena_printf(parser->arena, "|%.*s|", STR_ARG(name)));
-}
 
 static const Type *find_simple(Parser *parser, Str name, Suggestion *suggestion) {
     for (TypeKind kind = 0; kind < COUNT_OF(aliases); kind++) {
