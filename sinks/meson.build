@@ -1,3 +1,4 @@
 sources += files(
 )
 subdir('formats')
+subdir('parts')

@@ -1,0 +1,18 @@
+sources += files(
+  'column_codec.c',
+  'commit_log.c',
+  'directory.c',
+  'disk_part.c',
+  'disk_store.c',
+  'file.c',
+  'file_ops_memory.c',
+  'file_ops_posix.c',
+  'file_pool.c',
+  'float_codec.c',
+  'integer_decode.c',
+  'integer_encode.c',
+  'manifest.c',
+  'page.c',
+  'part_writer.c',
+  'string_codec.c',
+)
