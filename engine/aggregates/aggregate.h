@@ -53,6 +53,8 @@ struct Aggregate {
     const void *data;
 };
 
+enum { AGGREGATE_ARGUMENTS_MAX = 64 };
+
 typedef struct AggregateDef AggregateDef;
 
 /* What a function's `bind` works on. */
@@ -65,10 +67,9 @@ typedef struct AggregateBinding {
 } AggregateBinding;
 
 typedef enum AggregateFlags {
-    AGGREGATE_ANY_CASE = 1 << 0,        /* The name and aliases match in any letter case. */
-    AGGREGATE_NEVER_NULL = 1 << 1,      /* With nothing but NULLs it gives what it gives for no rows. */
-    AGGREGATE_SIMPLE = 1 << 2,          /* Its result is its state, so SimpleAggregateFunction may name it. */
-    AGGREGATE_PARAMETERS_READ = 1 << 3, /* Its parameters say how a state is read, and not how it is built. */
+    AGGREGATE_ANY_CASE = 1 << 0,   /* The name matches in any letter case, as aliases always do. */
+    AGGREGATE_NEVER_NULL = 1 << 1, /* With nothing but NULLs it gives what it gives for no rows. */
+    AGGREGATE_SIMPLE = 1 << 2,     /* Its result is its state, so SimpleAggregateFunction may name it. */
 } AggregateFlags;
 
 /* One entry in a family file. Lookup, arity errors, system.functions and a test of the example come from it. */
@@ -88,6 +89,9 @@ struct AggregateDef {
 
 const AggregateDef *aggregate_at(size_t index); /* NULL past the last. */
 bool aggregate_exists(const char *name);        /* With any combinators. */
+bool aggregate_is_simple(const char *name);     /* Whether SimpleAggregateFunction may name it. */
+/* Offers the names, with combinators, that a misspelt one may have meant. They are made in `arena`. */
+void aggregate_suggest(Arena *arena, Suggestion *suggestion);
 MUST_USE bool aggregate_bind(Arena *arena, const char *name, const Literal *parameters, size_t parameter_count,
                              const Type *const *arguments, size_t argument_count, const Aggregate **out, Error *err);
 /* For a call in a query. constants[i] is flat and of one row, or NULL if argument i is not known when planning.

@@ -1,2 +1,17 @@
 sources += files(
+  'accumulator.c',
+  'choice.c',
+  'combinators.c',
+  'common.c',
+  'distinct.c',
+  'id_run.c',
+  'id_set.c',
+  'id_sort.c',
+  'nulls.c',
+  'packed.c',
+  'registry.c',
+  'row_hash.c',
+  'sum.c',
+  'uniq.c',
+  'value_set.c',
 )

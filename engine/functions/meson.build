@@ -5,4 +5,5 @@ sources += files(
   'cast_text.c',
   'function.c',
   'strips.c',
+  'state.c',
 )
