@@ -1,4 +1,10 @@
 sources += files(
+  'array_make.c',
+  'array_search.c',
+  'arrays.c',
+  'conversion.c',
+  'reinterpret.c',
+  'tuple.c',
   'cast.c',
   'cast_number.c',
   'cast_time.c',
