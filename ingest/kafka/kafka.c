@@ -1,0 +1,117 @@
+#include "ingest/kafka/kafka.h"
+
+#include "engine/base/wakeup.h"
+#include "ingest/kafka/client.h"
+#include "ingest/kafka/consumer.h"
+
+#include <glib.h>
+
+enum { CATALOG_WAIT_MS = 3600 * MS_PER_SECOND, CLIENTS_GONE_TIMEOUT_MS = 1000 };
+
+typedef VEC(Consumer *) ConsumerList;
+
+struct Kafka {
+    KafkaOptions options;
+    Engine *engine;
+    Wakeup wakeup;
+    GThread *thread;
+    Mutex mutex; /* Held to change `consumers`, which only the thread does, and by other threads to read it. */
+    ConsumerList consumers;
+};
+
+Kafka *kafka_new(const KafkaOptions *options) {
+    Kafka *kafka = NEW(Kafka);
+    *kafka = (Kafka){.options = *options, .wakeup = WAKEUP_INIT, .mutex = MUTEX_INIT};
+    return kafka;
+}
+
+/* Refused consumers go too, because the change may have removed their cause. */
+static ConsumerList take_outdated(Kafka *kafka, const SourceList *list) {
+    ConsumerList outdated = {0};
+    size_t kept = 0;
+    LOCK(&kafka->mutex);
+    VEC_EACH (consumer, &kafka->consumers) {
+        if (feed_find_source(consumer_feed(*consumer), list) && !consumer_is_refused(*consumer))
+            kafka->consumers.items[kept++] = *consumer;
+        else
+            VEC_PUSH(&outdated, *consumer);
+    }
+    kafka->consumers.count = kept;
+    return outdated;
+}
+
+static void stop_outdated(Kafka *kafka, const SourceList *list) {
+    AUTO(vec) ConsumerList outdated = take_outdated(kafka, list);
+    VEC_EACH (consumer, &outdated) consumer_ask_to_stop(*consumer);
+    VEC_EACH (consumer, &outdated) consumer_release(consumer);
+}
+
+static bool has_consumer(const Kafka *kafka, const Source *source) {
+    VEC_EACH (consumer, &kafka->consumers)
+        if (consumer_feed(*consumer)->table_id == source->id) return true;
+    return false;
+}
+
+/* A group has one position in a partition, so two tables cannot both move it. */
+static bool check_positions_are_free(const Kafka *kafka, const Source *source, Error *err) {
+    VEC_EACH (consumer, &kafka->consumers) {
+        const Feed *other = consumer_feed(*consumer);
+        if (consumer_is_refused(*consumer) || strcmp(other->status.group, source->group) != 0) continue;
+        VEC_EACH (topic, &source->topics) {
+            if (!feed_reads_topic(other, *topic)) continue;
+            error_set(err, ERR_BAD_ARGUMENTS, "%s.%s already reads topic %s in group %s", other->status.database,
+                      other->status.name, *topic, source->group);
+            return WITH_HINT(err, "give this table a kafka_group_name of its own");
+        }
+    }
+    return true;
+}
+
+static void follow_catalog(Kafka *kafka) {
+    AUTO(source_list) SourceList list = engine_sources(kafka->engine);
+    stop_outdated(kafka, &list);
+    VEC_EACH (source, &list.sources) {
+        if (has_consumer(kafka, *source)) continue;
+        Error err;
+        bool is_free = check_positions_are_free(kafka, *source, &err);
+        Consumer *consumer = consumer_start(kafka->engine, &kafka->options, *source, is_free ? NULL : &err);
+        LOCK(&kafka->mutex);
+        VEC_PUSH(&kafka->consumers, consumer);
+    }
+}
+
+static void *run(void *context) {
+    Kafka *kafka = context;
+    while (wakeup_wait(&kafka->wakeup, CATALOG_WAIT_MS)) follow_catalog(kafka);
+    stop_outdated(kafka, &(SourceList){0});
+    return NULL;
+}
+
+void kafka_start(Kafka *kafka, Engine *engine) {
+    kafka->engine = engine;
+    follow_catalog(kafka);
+    kafka->thread = g_thread_new("kafka", run, kafka);
+}
+
+bool kafka_stop(Kafka *kafka) {
+    wakeup_stop(&kafka->wakeup);
+    if (kafka->thread) g_thread_join(TAKE(kafka->thread));
+    return client_wait_until_all_gone(CLIENTS_GONE_TIMEOUT_MS);
+}
+
+void kafka_release(Kafka **kafka) {
+    Kafka *dying = TAKE(*kafka);
+    if (!dying) return;
+    ASSERT(!dying->thread);
+    vec_release(&dying->consumers);
+    memory_free(dying);
+}
+
+void kafka_sources_changed(Kafka *kafka) { wakeup_ring(&kafka->wakeup); }
+
+SourceStatusList kafka_status(Kafka *kafka, Arena *arena) {
+    SourceStatusList list = {0};
+    LOCK(&kafka->mutex);
+    VEC_EACH (consumer, &kafka->consumers) ARENA_PUSH(arena, &list, feed_status(consumer_feed(*consumer), arena));
+    return list;
+}

@@ -1,0 +1,15 @@
+sources += files(
+  'client.c',
+  'consumer.c',
+  'consumers_table.c',
+  'feed.c',
+  'group_offsets.c',
+  'inbox.c',
+  'kafka.c',
+  'note.c',
+  'placement.c',
+  'properties.c',
+  'reader.c',
+  'survey.c',
+  'virtual_columns.c',
+)

@@ -1,0 +1,13 @@
+/* Decides where each partition of a topic is read from. No reader of the table may be running. */
+#pragma once
+
+#include "ingest/kafka/reader.h"
+#include "ingest/kafka/survey.h"
+
+typedef VEC(Assignment) AssignmentList;
+
+/* Appends to `assignments`, on the heap, the partitions that can be read now. Where a position is new or retention has
+ * passed it, the engine is told first. A log that ends before its position is stopped.
+ * With `is_late`, the topic was made after the table, so all of its messages are new. */
+MUST_USE bool place_partitions(Feed *feed, Client *client, const TopicSurvey *survey, bool is_late,
+                               AssignmentList *assignments, Error *err);
