@@ -106,7 +106,6 @@ struct AstExpr {
     AstNames except;
     AstExprList replace; /* The alias of each is the column that it replaces. */
     bool as_operator;    /* The call was written as an operator, or as [..] or (.., ..). Only its text depends on it. */
-    uint32_t depth;      /* The parser's own. */
 };
 
 /* ---- SELECT ---- */
@@ -182,7 +181,6 @@ struct AstQuery {
     AstExpr *limit_by_count, *limit_by_offset;
     AstExpr *limit, *offset;
     AstSettings settings;
-    uint32_t depth; /* The parser's own. */
 };
 
 /* ---- Building and reading trees ---- */

@@ -11,6 +11,7 @@ typedef enum FormatFlags {
 } FormatFlags;
 
 void format_name(Buffer *out, const char *name); /* In back quotes if it needs them. */
+void format_quoted_name(Buffer *out, const char *name);
 void format_table_name(Buffer *out, const AstTableName *table);
 void format_string(Buffer *out, Str text); /* In single quotes. */
 void format_literal(Buffer *out, const Literal *literal);

@@ -1,2 +1,16 @@
 sources += files(
+  'ast.c',
+  'format_create.c',
+  'format_expr.c',
+  'format_select.c',
+  'grammar.c',
+  'lexer.c',
+  'parse_alter.c',
+  'parse_call.c',
+  'parse_create.c',
+  'parse_expr.c',
+  'parse_primary.c',
+  'parse_select.c',
+  'parse_show.c',
+  'parser.c',
 )

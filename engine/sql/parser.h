@@ -24,7 +24,7 @@ typedef struct Script {
  * where its rows begin, and the caller moves it past them. */
 MUST_USE bool parse_statement(Script *script, Arena *arena, AstStatement **out, Error *err);
 /* Reads one expression inside a row of VALUES, and leaves `at` on the token after it. */
-MUST_USE bool parse_value(Script *script, Arena *arena, AstExpr **out, Error *err);
+MUST_USE bool parse_row_value(Script *script, Arena *arena, AstExpr **out, Error *err);
 
 /* Each reads a whole text. */
 MUST_USE bool parse_create(Str text, Arena *arena, AstCreate **out, Error *err);
