@@ -177,3 +177,18 @@ bool arrays_concat(const Call *call, const Exec *exec, const Arg *args, size_t r
     *out = picker_finish(&picker, call->result);
     return true;
 }
+
+bool arrays_of_results(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    AUTO(column) Column *results = NULL;
+    TRY(arg_spread(args[1], rows, &results, err));
+    *out = column_retype(results, call->result);
+    return true;
+}
+
+Column *arrays_owner_rows(const Column *arrays) {
+    Column *owners = column_new_fixed(type_of(TYPE_UINT32), arrays->offsets[arrays->rows]);
+    uint32_t *rows = owners->data;
+    for (size_t row = 0; row < arrays->rows; row++)
+        for (size_t at = arrays->offsets[row], end = arrays->offsets[row + 1]; at < end; at++) rows[at] = (uint32_t)row;
+    return owners;
+}

@@ -87,6 +87,11 @@ MUST_USE bool arrays_from_args(const Type *type, const Arg *args, size_t count, 
 MUST_USE bool arrays_zip(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err);
 /* Joins the arguments, all arrays or all maps of the result's type, end to end. */
 MUST_USE bool arrays_concat(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err);
+/* Gives a lambda's results as they are. */
+MUST_USE bool arrays_of_results(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out,
+                                Error *err);
+/* For each element, the row that it belongs to, as UInt32. */
+Column *arrays_owner_rows(const Column *arrays);
 
 /* For each row, the first element that equals the needle, or ELEMENT_ABSENT. `elements` is what `haystack` spans, or
  * one field of it. NULL equals NULL, and NaN equals nothing. */

@@ -1,4 +1,10 @@
 sources += files(
+  'array_edit.c',
+  'array_lambda.c',
+  'array_math.c',
+  'array_sets.c',
+  'array_sort.c',
+  'map.c',
   'array_make.c',
   'array_search.c',
   'arrays.c',

@@ -1,0 +1,188 @@
+/* Sums, extremes and other aggregates of an array's elements. Argument 1 holds the values: a lambda's results, or the
+ * array itself. */
+#include "engine/aggregates/aggregate.h"
+#include "engine/columns/compare.h"
+#include "engine/functions/arrays.h"
+#include "engine/types/decimal.h"
+
+#include <math.h>
+
+typedef enum Fold { FOLD_SUM, FOLD_AVERAGE, FOLD_PRODUCT, FOLD_RUNNING_SUM, FOLD_RUNNING_FLOOR, FOLD_DIFFERENCE } Fold;
+
+static const Type *sum_type(const Type *element) {
+    if (element->kind == TYPE_DECIMAL) return type_decimal(DECIMAL_DIGITS_MAX, element->scale);
+    return type_is_float(element) ? type_of(TYPE_FLOAT64) : type_integer(element->layout == LAYOUT_SIGNED, 8);
+}
+
+static const Type *difference_type(const Type *element) {
+    if (element->kind == TYPE_DATETIME64) return type_decimal(DECIMAL64_DIGITS, element->scale);
+    if (element->kind == TYPE_DECIMAL) return element;
+    return type_is_float(element) ? type_of(TYPE_FLOAT64) : type_integer(true, MIN(2 * element->width, 8));
+}
+
+static bool bind_fold(const Planning *planning, Call *call, Error *err) {
+    Fold fold = call->def->variant;
+    TRY(call_expect_array(call, 0, err));
+    const Type *element = call_element_type(call, 1);
+    if (element->nullable || !(type_is_number(element) || (fold == FOLD_DIFFERENCE && type_is_time(element))))
+        return FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "%s needs numbers that cannot be NULL, not %s", call->def->name,
+                    element->name);
+    const Type *result = fold == FOLD_DIFFERENCE ? difference_type(element->plain) : sum_type(element);
+    if (fold == FOLD_AVERAGE || fold == FOLD_PRODUCT) result = type_of(TYPE_FLOAT64);
+    call->arg_types[1] = type_array(result);
+    call->result = fold >= FOLD_RUNNING_SUM ? call->arg_types[1] : result;
+    return true;
+}
+
+/* Integers are added as unsigned, so that they wrap. Unsigned results never look negative to FOLD_RUNNING_FLOOR. */
+#define DEFINE_FOLD(name, Number, Signed)                                                                  \
+    static void name(Fold fold, bool is_signed, const Number *values, size_t count, Number *out) {         \
+        Number total = fold == FOLD_PRODUCT && count;                                                      \
+        if (fold == FOLD_DIFFERENCE)                                                                       \
+            for (size_t i = 0; i < count; i++) out[i] = i ? (Number)(values[i] - values[i - 1]) : 0;       \
+        else if (fold >= FOLD_RUNNING_SUM)                                                                 \
+            for (size_t i = 0; i < count; i++) {                                                           \
+                total += values[i];                                                                        \
+                out[i] = total = fold == FOLD_RUNNING_FLOOR && is_signed && (Signed)total < 0 ? 0 : total; \
+            }                                                                                              \
+        else if (fold == FOLD_PRODUCT)                                                                     \
+            for (size_t i = 0; i < count; i++) total = (Number)(1U * total * values[i]);                   \
+        else                                                                                               \
+            for (size_t i = 0; i < count; i++) total += values[i];                                         \
+        if (fold < FOLD_RUNNING_SUM) *out = fold == FOLD_AVERAGE && count ? total / (Number)count : total; \
+    }
+DEFINE_FOLD(fold_16, uint16_t, int16_t)
+DEFINE_FOLD(fold_32, uint32_t, int32_t)
+DEFINE_FOLD(fold_64, uint64_t, int64_t)
+DEFINE_FOLD(fold_128, UInt128, Int128)
+DEFINE_FOLD(fold_floats, double, double)
+
+static bool run_fold(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    Fold fold = call->def->variant;
+    AUTO(column) Column *arrays = NULL;
+    TRY(arg_spread(args[1], rows, &arrays, err));
+    const Column *values = arrays->children[0];
+    const Type *type = values->type;
+    bool gives_array = fold >= FOLD_RUNNING_SUM, is_signed = type->layout != LAYOUT_UNSIGNED;
+    AUTO(column) Column *results = column_new_fixed(type, gives_array ? values->rows : rows);
+    for (size_t row = 0; row < rows; row++) {
+        const void *from = column_slot(values, arrays->offsets[row]);
+        void *to = (void *)column_slot(results, gives_array ? arrays->offsets[row] : row);
+        size_t count = column_length(arrays, row);
+        switch (type_is_float(type) ? 0 : type->width) {
+        case 2: fold_16(fold, is_signed, from, count, to); break;
+        case 4: fold_32(fold, is_signed, from, count, to); break;
+        case 8: fold_64(fold, is_signed, from, count, to); break;
+        case 16: fold_128(fold, is_signed, from, count, to); break;
+        default: fold_floats(fold, is_signed, from, count, to);
+        }
+    }
+    *out = gives_array ? column_new_array(call->result, results, arrays->offsets, rows) : TAKE(results);
+    return true;
+}
+
+/* ---- arrayMin and arrayMax, whose variant is the sign of a better value's comparison ---- */
+
+static bool bind_extreme(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_array(call, 0, err) && call_expect_comparable(call, 1, err));
+    call->result = call_element_type(call, 1);
+    return call_expect(call, 0, call->result != type_of(TYPE_NOTHING), "an array with a type of element", err);
+}
+
+static size_t best_integer(const Column *values, Extent extent, int sign) {
+    uint64_t flip = (values->type->layout == LAYOUT_SIGNED ? 1ULL << 63 : 0) ^ (sign < 0 ? UINT64_MAX : 0), top = 0;
+    size_t best = extent.begin;
+    for (size_t at = extent.begin; at < extent.end; at++) {
+        uint64_t key = (uint64_t)column_integer(values, at) ^ flip;
+        best = key > top ? at : best;
+        top = MAX(key, top);
+    }
+    return best;
+}
+
+/* NaN and NULL sort last, and win only if there is nothing else. */
+static size_t best_value(const Column *values, Extent extent, int sign) {
+    size_t best = extent.begin;
+    bool best_is_odd = true;
+    for (size_t at = extent.begin; at < extent.end; at++) {
+        bool is_odd = column_is_null(values, at) || (type_is_float(values->type) && isnan(column_float(values, at)));
+        if (at == best || column_compare(values, at, values, best) * (is_odd || best_is_odd ? -1 : sign) > 0)
+            best = at, best_is_odd = is_odd;
+    }
+    return best;
+}
+
+static bool run_extreme(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    const Column *values = arg_elements(args[1]);
+    TRY(elements_admit(values, rows, err));
+    bool is_integer = values->type->layout <= LAYOUT_SIGNED && values->type->width <= 8 && !values->nulls;
+    AUTO(memory) uint32_t *picks = NEW_ARRAY(uint32_t, rows);
+    for (size_t row = 0; row < rows; row++) {
+        Extent extent = arg_extent(args[1], row);
+        size_t best = (is_integer ? best_integer : best_value)(values, extent, (int)call->def->variant);
+        picks[row] = extent_size(extent) ? (uint32_t)best : ELEMENT_ABSENT;
+    }
+    *out = elements_pick(call->result, values, picks, rows);
+    return true;
+}
+
+/* ---- arrayReduce ---- */
+
+static bool bind_reduce(const Planning *planning, Call *call, Error *err) {
+    Str function;
+    TRY(call_constant_string(call, 0, &function, err));
+    AUTO(buffer) Buffer name = {0};
+    buffer_printf(&name, "AggregateFunction(%.*s", STR_ARG(function));
+    for (size_t i = 1; i < call->arg_count; i++) {
+        TRY(call_expect_array(call, i, err));
+        call->arg_types[i] = type_without_low_cardinality(call->arg_types[i]);
+        buffer_printf(&name, ", %s", call->arg_types[i]->children[0]->name);
+    }
+    buffer_append_char(&name, ')');
+    const Type *state;
+    TRY(type_parse(buffer_str(&name), &state, err));
+    TRY(call_expect(call, 0, state->aggregate->argument_count == call->arg_count - 1, "one function's name", err));
+    call->data = state->aggregate;
+    call->result = state->aggregate->result;
+    return true;
+}
+
+static bool run_reduce(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    Column **values = ARENA_ARRAY(arena, Column *, call->arg_count), *arrays = NULL;
+    for (size_t i = 1; i < call->arg_count; i++) {
+        const Column *before = arrays;
+        TRY(arg_spread(args[i], rows, &arrays, err));
+        values[i - 1] = column_give_to_arena(arrays, arena)->children[0];
+        TRY(!before || arrays_expect_same_sizes(call, before, arrays, err));
+    }
+    AUTO(column) Column *owners = arrays_owner_rows(arrays);
+    AUTO(accumulator) Accumulator accumulator = {.aggregate = call->data};
+    accumulator_grow(&accumulator, rows);
+    return accumulator_add(&accumulator, owners->data, values, owners->rows, err) &&
+           accumulator_finish(&accumulator, 0, rows, out, err);
+}
+
+/* clang-format off */
+#define OF_VALUES(function, bind_function, run_function, own_variant, text, arguments, result)                        \
+    {.name = function, .args_min = 1, .args_max = ARGS_ANY, .flags = FUNCTION_TAKES_LAMBDA, .bind = (bind_function),  \
+     .run = (run_function), .variant = (own_variant), .doc = text " A lambda may give the values.",                   \
+     .example = {function "(" arguments ")", result}}
+
+const FunctionDef array_math_functions[] = {
+    OF_VALUES("arraySum", bind_fold, run_fold, FOLD_SUM, "The sum of the elements.", "x -> x * x, [2, 3]", "13"),
+    OF_VALUES("arrayAvg", bind_fold, run_fold, FOLD_AVERAGE, "The mean of the elements, or 0.", "[2, 3]", "2.5"),
+    OF_VALUES("arrayProduct", bind_fold, run_fold, FOLD_PRODUCT, "The product of the elements, or 0.", "[2, 3]", "6"),
+    OF_VALUES("arrayCumSum", bind_fold, run_fold, FOLD_RUNNING_SUM, "The running sums.", "[1, 2, 3]", "[1,3,6]"),
+    OF_VALUES("arrayCumSumNonNegative", bind_fold, run_fold, FOLD_RUNNING_FLOOR,
+              "The running sums, which start again from 0 when they fall below it.", "[1, -2, 3]", "[1,0,3]"),
+    OF_VALUES("arrayDifference", bind_fold, run_fold, FOLD_DIFFERENCE,
+              "Each element minus the one before it; 0 for the first.", "[1, 4, 2]", "[0,3,-2]"),
+    OF_VALUES("arrayMin", bind_extreme, run_extreme, -1, "The least element.", "[2, 1, 3]", "1"),
+    OF_VALUES("arrayMax", bind_extreme, run_extreme, 1, "The greatest element.", "[2, 3, 1]", "3"),
+    {.name = "arrayReduce", .args_min = 2, .args_max = ARGS_ANY, .bind = bind_reduce, .run = run_reduce,
+     .doc = "Applies the named aggregate function to the elements of arrays.",
+     .example = {"arrayReduce('uniqExact', [1, 2, 1])", "2"}},
+    {0},
+};
+/* clang-format on */
