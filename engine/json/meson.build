@@ -1,5 +1,6 @@
 sources += files(
   'normalize.c',
+  'read.c',
   'scanner.c',
   'write.c',
 )
