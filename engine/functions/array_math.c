@@ -3,6 +3,7 @@
 #include "engine/aggregates/aggregate.h"
 #include "engine/columns/compare.h"
 #include "engine/functions/arrays.h"
+#include "engine/functions/cast.h"
 #include "engine/types/decimal.h"
 
 #include <math.h>
@@ -29,56 +30,100 @@ static bool bind_fold(const Planning *planning, Call *call, Error *err) {
                     element->name);
     const Type *result = fold == FOLD_DIFFERENCE ? difference_type(element->plain) : sum_type(element);
     if (fold == FOLD_AVERAGE || fold == FOLD_PRODUCT) result = type_of(TYPE_FLOAT64);
-    call->arg_types[1] = type_array(result);
-    call->result = fold >= FOLD_RUNNING_SUM ? call->arg_types[1] : result;
+    call->arg_types[1] = type_array(sum_type(result));
+    call->result = fold >= FOLD_RUNNING_SUM ? type_array(result) : result;
     return true;
 }
 
-/* Integers are added as unsigned, so that they wrap. Unsigned results never look negative to FOLD_RUNNING_FLOOR. */
-#define DEFINE_FOLD(name, Number, Signed)                                                                  \
-    static void name(Fold fold, bool is_signed, const Number *values, size_t count, Number *out) {         \
-        Number total = fold == FOLD_PRODUCT && count;                                                      \
-        if (fold == FOLD_DIFFERENCE)                                                                       \
-            for (size_t i = 0; i < count; i++) out[i] = i ? (Number)(values[i] - values[i - 1]) : 0;       \
-        else if (fold >= FOLD_RUNNING_SUM)                                                                 \
-            for (size_t i = 0; i < count; i++) {                                                           \
-                total += values[i];                                                                        \
-                out[i] = total = fold == FOLD_RUNNING_FLOOR && is_signed && (Signed)total < 0 ? 0 : total; \
-            }                                                                                              \
-        else if (fold == FOLD_PRODUCT)                                                                     \
-            for (size_t i = 0; i < count; i++) total = (Number)(1U * total * values[i]);                   \
-        else                                                                                               \
-            for (size_t i = 0; i < count; i++) total += values[i];                                         \
-        if (fold < FOLD_RUNNING_SUM) *out = fold == FOLD_AVERAGE && count ? total / (Number)count : total; \
+/* Folds are computed in 64 or 128 bits, which wrap, or in doubles. These work on the bytes of any of the three. */
+typedef union Number {
+    uint64_t narrow;
+    UInt128 wide;
+    double real;
+} Number;
+
+typedef enum Carrier { CARRIER_NARROW, CARRIER_WIDE, CARRIER_REAL } Carrier;
+
+TEMPLATE size_t width_of(Carrier carrier) { return carrier == CARRIER_WIDE ? sizeof(UInt128) : sizeof(uint64_t); }
+
+TEMPLATE Number load(Carrier carrier, const char *values, size_t at) {
+    Number number = {.wide = 0};
+    memcpy(&number, values + at * width_of(carrier), width_of(carrier));
+    return number;
+}
+
+TEMPLATE void store(Carrier carrier, char *values, size_t at, Number number) {
+    memcpy(values + at * width_of(carrier), &number, width_of(carrier));
+}
+
+TEMPLATE Number add(Carrier carrier, Number a, int sign, Number b) {
+    if (carrier == CARRIER_REAL) return (Number){.real = a.real + sign * b.real};
+    if (carrier == CARRIER_WIDE) return (Number){.wide = a.wide + (UInt128)sign * b.wide};
+    return (Number){.narrow = a.narrow + (uint64_t)sign * b.narrow};
+}
+
+TEMPLATE bool is_negative(Carrier carrier, Number number) {
+    if (carrier == CARRIER_REAL) return number.real < 0;
+    return carrier == CARRIER_WIDE ? (Int128)number.wide < 0 : (int64_t)number.narrow < 0;
+}
+
+TEMPLATE void fold_to_values(Carrier carrier, Fold fold, const Column *arrays, char *out) {
+    const char *values = arrays->children[0]->data;
+    for (size_t row = 0; row < arrays->rows; row++) {
+        Extent extent = extent_of(arrays, row);
+        Number total = {.wide = 0};
+        if (fold == FOLD_PRODUCT) {
+            total.real = extent_size(extent) != 0;
+            for (size_t at = extent.begin; at < extent.end; at++) total.real *= load(carrier, values, at).real;
+        } else {
+            for (size_t at = extent.begin; at < extent.end; at++)
+                total = add(carrier, total, 1, load(carrier, values, at));
+        }
+        if (fold == FOLD_AVERAGE && extent_size(extent)) total.real /= (double)extent_size(extent);
+        store(carrier, out, row, total);
     }
-DEFINE_FOLD(fold_16, uint16_t, int16_t)
-DEFINE_FOLD(fold_32, uint32_t, int32_t)
-DEFINE_FOLD(fold_64, uint64_t, int64_t)
-DEFINE_FOLD(fold_128, UInt128, Int128)
-DEFINE_FOLD(fold_floats, double, double)
+}
+
+TEMPLATE void fold_to_arrays(Carrier carrier, Fold fold, const Column *arrays, char *out) {
+    const char *values = arrays->children[0]->data;
+    bool has_floor = fold == FOLD_RUNNING_FLOOR && arrays->children[0]->type->layout != LAYOUT_UNSIGNED;
+    for (size_t row = 0; row < arrays->rows; row++) {
+        Extent extent = extent_of(arrays, row);
+        Number result = {.wide = 0};
+        for (size_t at = extent.begin; at < extent.end; at++) {
+            if (fold != FOLD_DIFFERENCE)
+                result = add(carrier, result, 1, load(carrier, values, at));
+            else if (at > extent.begin)
+                result = add(carrier, load(carrier, values, at), -1, load(carrier, values, at - 1));
+            if (has_floor && is_negative(carrier, result)) result = (Number){.wide = 0};
+            store(carrier, out, at, result);
+        }
+    }
+}
+
+TEMPLATE void fold_rows(Carrier carrier, Fold fold, const Column *arrays, char *out) {
+    if (fold >= FOLD_RUNNING_SUM)
+        fold_to_arrays(carrier, fold, arrays, out);
+    else
+        fold_to_values(carrier, fold, arrays, out);
+}
 
 static bool run_fold(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     Fold fold = call->def->variant;
     AUTO(column) Column *arrays = NULL;
     TRY(arg_spread(args[1], rows, &arrays, err));
-    const Column *values = arrays->children[0];
-    const Type *type = values->type;
-    bool gives_array = fold >= FOLD_RUNNING_SUM, is_signed = type->layout != LAYOUT_UNSIGNED;
-    AUTO(column) Column *results = column_new_fixed(type, gives_array ? values->rows : rows);
-    for (size_t row = 0; row < rows; row++) {
-        const void *from = column_slot(values, arrays->offsets[row]);
-        void *to = (void *)column_slot(results, gives_array ? arrays->offsets[row] : row);
-        size_t count = column_length(arrays, row);
-        switch (type_is_float(type) ? 0 : type->width) {
-        case 2: fold_16(fold, is_signed, from, count, to); break;
-        case 4: fold_32(fold, is_signed, from, count, to); break;
-        case 8: fold_64(fold, is_signed, from, count, to); break;
-        case 16: fold_128(fold, is_signed, from, count, to); break;
-        default: fold_floats(fold, is_signed, from, count, to);
-        }
-    }
-    *out = gives_array ? column_new_array(call->result, results, arrays->offsets, rows) : TAKE(results);
-    return true;
+    const Type *type = arrays->children[0]->type;
+    bool gives_array = fold >= FOLD_RUNNING_SUM;
+    AUTO(column) Column *values = column_new_fixed(type, gives_array ? arrays->offsets[rows] : rows);
+    if (type_is_float(type))
+        fold_rows(CARRIER_REAL, fold, arrays, values->data);
+    else if (type->width == sizeof(UInt128))
+        fold_rows(CARRIER_WIDE, fold, arrays, values->data);
+    else
+        fold_rows(CARRIER_NARROW, fold, arrays, values->data);
+    AUTO(column) Column *results =
+        gives_array ? column_new_array(arrays->type, values, arrays->offsets, rows) : TAKE(values);
+    return cast_column(results, call->result, CAST_PLAIN, call->zone, out, err);
 }
 
 /* ---- arrayMin and arrayMax, whose variant is the sign of a better value's comparison ---- */

@@ -22,9 +22,10 @@ static bool fail_expecting(QuotedReader *reader, ErrorCode code, const char *exp
 }
 
 static bool expect(QuotedReader *reader, char mark, const Column *column) {
-    ErrorCode code =
-        column->type->kind == TYPE_ARRAY ? ERR_CANNOT_READ_ARRAY_FROM_TEXT : ERR_CANNOT_PARSE_INPUT_ASSERTION_FAILED;
-    return accept(reader, mark) || fail_expecting(reader, code, (char[]){'\'', mark, '\'', '\0'}, column);
+    if (accept(reader, mark)) return true;
+    bool is_in_array = column->type->kind == TYPE_ARRAY && reader->rest.size;
+    ErrorCode code = is_in_array ? ERR_CANNOT_READ_ARRAY_FROM_TEXT : ERR_CANNOT_PARSE_INPUT_ASSERTION_FAILED;
+    return fail_expecting(reader, code, (char[]){'\'', mark, '\'', '\0'}, column);
 }
 
 static bool read_entry(QuotedReader *reader, Column *map) {

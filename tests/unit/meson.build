@@ -1,6 +1,8 @@
 check = dependency('check', required: false)
 unit_tests = [
   'base',
+  'types',
+  'value_text',
 ]
 if check.found()
   foreach name : unit_tests
