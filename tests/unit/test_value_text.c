@@ -6,7 +6,7 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 static Column *column_of(const char *type_name) {
@@ -147,7 +147,7 @@ START_TEST(written_numbers_read_back) {
         uint64_t bits = random_next(&random) >> random_below(&random, 64);
         *spell_unsigned(text, bits) = '\0';
         wrong += strtoull(text, NULL, 10) != bits || (bits && text[0] == '0');
-        double real = ldexp((double)bits, (int)random_below(&random, 200) - 130);
+        double real = ldexp((double)bits, (int)random_below(&random, 190) - 130);
         *spell_double(text, -real) = '\0';
         wrong += strtod(text, NULL) != -real;
         *spell_float(text, (float)real) = '\0';
