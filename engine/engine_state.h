@@ -9,6 +9,8 @@ struct Engine {
     Settings settings;            /* The server's. */
     _Atomic(int64_t) fake_now_ns; /* SYSTEM SET FAKE TIME; 0 while the clock is real. */
     _Atomic(bool) merges_stopped;
+    _Atomic(int64_t) next_ttl_pass_us; /* On the monotonic clock. */
+    _Atomic(size_t) next_merge_turn;   /* An object's index. */
     struct Refreshes *refreshes;
     struct Dictionaries *dictionaries;
 
@@ -20,7 +22,8 @@ struct Engine {
     pthread_cond_t committed;
     Snapshot *latest, *durable;
     VEC(struct WaitingInsert *) waiting_inserts;
-    uint64_t fresh_bytes; /* In durable tables of `latest`. */
+    uint64_t fresh_bytes;   /* In durable tables of `latest`. */
+    uint64_t sealing_bytes; /* Those of them that the running commit is dealing with. */
     uint64_t commits;
     int64_t last_commit_ns, last_commit_duration_ns;
     Error commit_error; /* ERR_NONE unless the last commit failed. */
@@ -31,3 +34,5 @@ int64_t engine_now_ns(const Engine *engine);
 void engine_notify(const Engine *engine, EngineEvent event);
 /* SYSTEM SET FAKE TIME: freezes the clock at `now_ns`, and does whatever fell due. */
 MUST_USE bool engine_set_fake_time(Engine *engine, int64_t now_ns, Error *err);
+/* Whether sources may deliver, or else why not. The caller holds `mutex`. */
+MUST_USE bool engine_has_room(const Engine *engine, Error *err);

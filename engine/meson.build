@@ -10,3 +10,9 @@ subdir('tables')
 subdir('views')
 subdir('catalog')
 subdir('statements')
+
+sources += files(
+  'engine.c',
+  'source.c',
+  'upkeep.c',
+)

@@ -57,3 +57,5 @@ bool cpu_has_avx2(void);
 /* Bytes that may be read or overwritten past the end of every Buffer and column array, so that kernels can move whole
  * vectors. */
 enum { PADDING_BYTES = 64 };
+
+enum { MS_PER_SECOND = 1000, NS_PER_MS = 1000 * 1000, NS_PER_SECOND = MS_PER_SECOND * NS_PER_MS };

@@ -77,6 +77,7 @@ bool error_is_environmental(const Error *err) {
     case ERR_CANNOT_WRITE_TO_FILE_DESCRIPTOR:
     case ERR_CHECKSUM_DOESNT_MATCH:
     case ERR_CORRUPTED_DATA:
+    case ERR_DICTIONARIES_WAS_NOT_LOADED:
     case ERR_MEMORY_LIMIT_EXCEEDED:
     case ERR_NOT_ENOUGH_SPACE:
     case ERR_QUERY_WAS_CANCELLED:

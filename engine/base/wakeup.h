@@ -4,8 +4,6 @@
 #include "engine/base/base.h"
 #include "engine/base/lock.h"
 
-enum { MS_PER_SECOND = 1000, NS_PER_MS = 1000 * 1000, NS_PER_SECOND = MS_PER_SECOND * NS_PER_MS };
-
 typedef struct Wakeup {
     Mutex mutex;
     pthread_cond_t changed;

@@ -57,11 +57,14 @@ const Object *catalog_by_id(const Catalog *catalog, uint64_t id);
 const Object *catalog_database(const Catalog *catalog, const char *name);
 const Object *catalog_function(const Catalog *catalog, const char *name);
 const Object *catalog_object(const Catalog *catalog, const char *database, const char *name);
+MUST_USE bool catalog_require_database(const Catalog *catalog, const char *name, Error *err);
 /* An attached table, view or dictionary, or UNKNOWN_DATABASE or UNKNOWN_TABLE with a suggestion. */
 MUST_USE bool catalog_require(const Catalog *catalog, const char *database, const char *name, const Object **out,
                               Error *err);
 /* The object that holds the rows of this one: itself, or the target of a view with TO. Fails if that is no table. */
 MUST_USE bool object_storage(const Object *object, const Object **out, Error *err);
+
+const Object *relation_object(const Relation *relation); /* Not of a system table or a table function. */
 
 /* The tables of the database `system` that are made on demand, from engine/statements. NULL past the last. */
 const Relation *system_relation_at(size_t index);

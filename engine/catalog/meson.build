@@ -1,2 +1,11 @@
 sources += files(
+  'build.c',
+  'catalog.c',
+  'change.c',
+  'change_definitions.c',
+  'change_rows.c',
+  'relations.c',
+  'snapshot.c',
+  'stored_commit.c',
+  'stored_open.c',
 )

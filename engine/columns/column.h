@@ -125,6 +125,8 @@ Column *column_gather(const Column *column, const uint32_t *rows, size_t count);
 Column *column_slice(const Column *column, size_t begin, size_t count);          /* Keeps the form. */
 /* At least one piece. String dictionaries that are small beside their rows stay dictionaries. */
 Column *column_concat(Column *const *pieces, size_t count);
+/* The column with row rows[i] replaced by row i of `values`. */
+Column *column_patch(const Column *column, Selection rows, const Column *values);
 /* The same values under a type of the same layout and width, without copying them. NULLs stay if it is nullable. */
 Column *column_retype(const Column *column, const Type *type);
 /* A flat, nullable column that is NULL where `nulls` is 1 and where `column` was. */

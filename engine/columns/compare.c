@@ -154,3 +154,24 @@ void column_extremes(const Column *column, size_t *least_row, size_t *greatest_r
     }
     for (size_t row = 1; row < rows; row++) widen_extremes(column, row, least_row, greatest_row);
 }
+
+TEMPLATE void mark_width(const char *data, size_t width, size_t rows, uint8_t *restrict changed) {
+    for (size_t row = 1; row < rows; row++)
+        changed[row] |= memcmp(data + (row - 1) * width, data + row * width, width) != 0;
+}
+
+void column_mark_changes(const Column *column, uint8_t *changed) {
+    size_t rows = column->rows;
+    if (column->form == FORM_CONSTANT) return;
+    bool is_plain_integer = column->form == FORM_FLAT && !column->nulls && column->type->layout <= LAYOUT_SIGNED;
+    switch (is_plain_integer ? column->type->width : 0) {
+    case 1: mark_width(column->data, 1, rows, changed); return;
+    case 2: mark_width(column->data, 2, rows, changed); return;
+    case 4: mark_width(column->data, 4, rows, changed); return;
+    case 8: mark_width(column->data, 8, rows, changed); return;
+    }
+    for (size_t row = 1; row < rows; row++) {
+        if (changed[row] || (column->codes && column->codes[row - 1] == column->codes[row])) continue;
+        changed[row] = column_compare(column, row - 1, column, row) != 0;
+    }
+}

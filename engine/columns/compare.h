@@ -9,3 +9,5 @@ int column_compare(const Column *a, size_t a_row, const Column *b, size_t b_row)
 void column_hash(const Column *column, uint64_t *hashes);
 /* Finds the first and the last row in that order. The column has rows. */
 void column_extremes(const Column *column, size_t *least_row, size_t *greatest_row);
+/* Sets changed[row] to 1 for each row that differs from the one before it, and leaves the other flags alone. */
+void column_mark_changes(const Column *column, uint8_t *changed);

@@ -81,6 +81,14 @@ Column *column_concat(Column *const *pieces, size_t count) {
     return joined;
 }
 
+Column *column_patch(const Column *column, Selection rows, const Column *values) {
+    AUTO(column) Column *both = column_concat((Column *[]){(Column *)column, (Column *)values}, 2);
+    AUTO(memory) uint32_t *sources = NEW_ARRAY(uint32_t, column->rows);
+    for (size_t row = 0; row < column->rows; row++) sources[row] = (uint32_t)row;
+    for (size_t i = 0; i < rows.count; i++) sources[rows.rows[i]] = (uint32_t)(column->rows + i);
+    return column_gather(both, sources, column->rows);
+}
+
 static Column *borrow(const Column *column, const Type *type) {
     ASSERT(type->layout == column->type->layout && type->width == column->type->width);
     Column *view = column_new_shell(type, column->form, column->rows);

@@ -18,4 +18,5 @@ sources += files(
   'function.c',
   'strips.c',
   'state.c',
+  'dictionary.c',
 )

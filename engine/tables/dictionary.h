@@ -31,7 +31,7 @@ void dictionaries_release(Dictionaries **dictionaries);
 
 MUST_USE bool dictionary_contents(const Dictionary *dictionary, const Exec *exec, DictionaryContents **out, Error *err);
 MUST_USE bool dictionary_reload(const Dictionary *dictionary, const Exec *exec, Error *err);
-/* Reloads one whose lifetime has passed, and says whether there was one. Forgets those that were dropped. */
+/* Reloads one whose lifetime has passed, and says whether it did. Forgets those that were dropped. */
 bool dictionaries_reload_due(const Exec *exec);
 
 typedef struct DictionaryStatus {

@@ -21,11 +21,12 @@ typedef enum TableKind {
 typedef struct TableColumn {
     const char *name;
     const Type *type;
-    const char *stored_name; /* In parts; it survives a RENAME. NULL for an ALIAS. */
+    const char *stored_name; /* In parts; it survives a RENAME. NULL if they do not hold it. */
     AstDefaultKind default_kind;
     const Expr *default_value; /* Over the declared columns, and of this column's type. May be NULL. */
     bool is_key;               /* Rows that are merged into one agree on it. */
     const Aggregate *fold;     /* Combines the values of such rows. If NULL, the first value stands. */
+    size_t bounds;             /* As in Summarised. Every key has them. */
 } TableColumn;
 
 /* An expression of which each granule's summary says something. */
@@ -34,16 +35,18 @@ typedef struct Summarised {
     size_t bounds; /* The summary column with its least value; the greatest is in the next. Or NOT_FOUND. */
     size_t bloom;  /* The summary column with a Bloom filter of its values or elements, or NOT_FOUND. */
     double bloom_error_rate;
+    bool is_index; /* Declared with INDEX, and so evaluated by nothing else before the row is stored. */
 } Summarised;
 
 typedef struct TtlRule {
-    const Expr *deadline; /* Seconds since 1970, as Int64. */
+    const Expr *deadline; /* A DateTime64(0). Zero means never. */
     const Expr *where;    /* May be NULL. */
     const char *to_disk;  /* NULL deletes. */
     size_t bounds;        /* Of the deadline, in the summary. */
 } TtlRule;
 
 typedef VEC(size_t) IndexList;
+typedef VEC(const Expr *) Conditions; /* All of which must hold. */
 
 typedef struct Table {
     TableKind kind;
@@ -58,6 +61,8 @@ typedef struct Table {
     size_t partition;           /* A column, or NOT_FOUND. */
     bool partition_follows_key; /* Rows with equal keys share a partition. */
     size_t version, is_deleted; /* Of a replacing table; columns, or NOT_FOUND. */
+    size_t key_id;              /* Of a replacing table: a column that reads as TablePart.key_ids. */
+    const Expr *is_present;     /* NOT is_deleted, or NULL. */
     VEC(TtlRule) ttl;
     size_t granule_rows;
 
@@ -91,5 +96,9 @@ static inline bool table_folds_rows(const Table *table) {
  * is laid out like `given`). */
 MUST_USE bool table_complete_rows(const Table *table, const Exec *exec, const TimeZone *zone, const Batch *given,
                                   const Batch *absent, Batch **out, Error *err);
-/* Fills the empty slot of `column` in an unshared batch from its default, whose inputs must be there. */
-MUST_USE bool table_fill_default(const Table *table, const Exec *exec, size_t column, Batch *rows, Error *err);
+/* The default of a column for these rows, which have the columns that it reads. */
+MUST_USE bool table_default_values(const Table *table, const Exec *exec, size_t column, const Batch *rows, Column **out,
+                                   Error *err);
+bool *table_inputs_of(const Table *table, const Expr *expr); /* A flag for each column; the caller frees them. */
+/* Whether rows that the other definition stored are in the order, partitions and form that this one expects. */
+MUST_USE bool table_check_successor(const Table *table, const Table *before, Error *err);

@@ -1,2 +1,7 @@
 sources += files(
+  'dead_letters.c',
+  'insert.c',
+  'refresh.c',
+  'staging.c',
+  'view.c',
 )

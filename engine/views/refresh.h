@@ -19,5 +19,5 @@ void refresh_request(Engine *engine, const Object *view); /* SYSTEM REFRESH VIEW
 void refresh_set_stopped(Engine *engine, const Object *view, bool stopped);
 /* SYSTEM WAIT VIEW: waits for a running refresh, runs one that is due, and fails if the last one failed. */
 MUST_USE bool refresh_wait(Engine *engine, const Object *view, Progress *progress, Error *err);
-/* Runs one refresh that is due, and says whether there was one. A failure goes into that view's status. */
+/* Runs the refreshes that are due, and says whether there were any. A failure goes into its view's status. */
 bool refresh_run_due(Engine *engine, Progress *progress);

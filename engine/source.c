@@ -1,0 +1,153 @@
+/* Kafka's rows and positions on their way in.
+ *
+ * A position is the note "position\0<group>\0<topic>\0<partition, 4 bytes>", whose value is the next offset in 8 bytes
+ * and then the consumer's own note. */
+#include "engine/catalog/change_state.h"
+#include "engine/views/dead_letters.h"
+#include "engine/views/view.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+SourceList engine_sources(Engine *engine) {
+    AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
+    SourceList list = {.catalog = catalog_retain(snapshot->catalog)};
+    VEC_EACH (object, &list.catalog->objects) {
+        if ((*object)->source && (*object)->readers.count) VEC_PUSH(&list.sources, (*object)->source);
+    }
+    return list;
+}
+
+void source_list_release(SourceList *list) {
+    vec_release(&list->sources);
+    catalog_release((Catalog **)&list->catalog);
+}
+
+static Buffer group_prefix(const char *group) {
+    Buffer key = {0};
+    buffer_append(&key, "position", sizeof "position");
+    buffer_append(&key, group, strlen(group) + 1);
+    return key;
+}
+
+static void store_position(Snapshot *draft, const char *group, const Position *position) {
+    AUTO(buffer) Buffer key = group_prefix(group);
+    buffer_append(&key, position->topic, strlen(position->topic) + 1);
+    buffer_append(&key, &position->partition, sizeof position->partition);
+    AUTO(buffer) Buffer value = {0};
+    buffer_append(&value, &position->next_offset, sizeof position->next_offset);
+    buffer_append_str(&value, position->note);
+    snapshot_set_note(draft, buffer_str(&key), buffer_str(&value));
+}
+
+static Snapshot *durable_snapshot(Engine *engine) {
+    LOCK(&engine->mutex);
+    return snapshot_retain(engine->durable);
+}
+
+PositionList engine_positions(Engine *engine, const char *group, bool durable, Arena *arena) {
+    AUTO(snapshot) Snapshot *snapshot = durable ? durable_snapshot(engine) : engine_snapshot(engine);
+    AUTO(buffer) Buffer prefix = group_prefix(group);
+    PositionList positions = {0};
+    for (size_t i = snapshot_seek_note(snapshot, buffer_str(&prefix)); i < snapshot->notes.count; i++) {
+        const Note *note = snapshot->notes.items[i];
+        if (!str_starts_with(note->key, buffer_str(&prefix))) break;
+        Position position;
+        Reader key = {str_slice(note->key, prefix.size, note->key.size)}, value = {note->value};
+        position.topic = arena_text(arena, reader_bytes(&key, key.rest.size - sizeof position.partition));
+        reader_copy(&key, &position.partition, sizeof position.partition);
+        reader_copy(&value, &position.next_offset, sizeof position.next_offset);
+        position.note = (Str){arena_text(arena, value.rest), value.rest.size};
+        ARENA_PUSH(arena, &positions, position);
+    }
+    return positions;
+}
+
+bool engine_has_room(const Engine *engine, Error *err) {
+    if (engine->commit_error.code) {
+        *err = engine->commit_error;
+        return WITH_CONTEXT(err, "the last commit failed");
+    }
+    if (engine->fresh_bytes >= FRESH_BYTES_MAX)
+        return FAIL(err, ERR_TOO_MANY_BYTES, "%" PRIu64 " MiB of rows are waiting for the disk",
+                    engine->fresh_bytes >> 20);
+    if (engine->merges_behind) return FAIL(err, ERR_TOO_MANY_PARTS, "merges have fallen behind");
+    return memory_admit(0, 0, err);
+}
+
+static bool wait_for_room(Engine *engine, Error *err) {
+    enum { PATIENCE_NS = 200 * 1000 * 1000 };
+    LOCK(&engine->mutex);
+    if (engine_has_room(engine, err)) return true;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t nanoseconds = now.tv_nsec + PATIENCE_NS;
+    struct timespec deadline = {now.tv_sec + nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
+    while (err->code == ERR_TOO_MANY_BYTES &&
+           !pthread_cond_clockwait(&engine->committed, &engine->mutex, CLOCK_MONOTONIC, &deadline))
+        if (engine_has_room(engine, err)) return true;
+    return false;
+}
+
+/* A view whose tables are missing is no fault of the rows. */
+static bool check_views(const Object *table, Error *err) {
+    VEC_EACH (reader, &table->readers) {
+        if ((*reader)->problem) *err = *(*reader)->problem;
+        TRY(!(*reader)->problem && check_views((*reader)->view->target, err));
+    }
+    return true;
+}
+
+typedef struct Narrowing {
+    const Delivery *delivery;
+    const Object *source;
+    Staging *staging;
+    Arena *arena;
+    VEC(DeadLetter) dead_letters;
+} Narrowing;
+
+/* Stages some rows; if a view fails, stages each half apart, down to the rows at fault. */
+static bool stage_rows(Narrowing *narrowing, size_t begin, size_t count, Error *err) {
+    const Delivery *delivery = narrowing->delivery;
+    AUTO(batch) Batch *rows = batch_slice(delivery->rows, begin, count);
+    if (staging_add_to_readers(narrowing->staging, narrowing->source, rows, err)) return true;
+    /* When memory is mostly free and still too little, it is the rows that are too large. */
+    bool is_too_large = err->code == ERR_MEMORY_LIMIT_EXCEEDED && memory_used_bytes() < memory_limit_bytes() / 2;
+    TRY(is_too_large || !error_is_environmental(err));
+    if (count > 1)
+        return stage_rows(narrowing, begin, count / 2, err) &&
+               stage_rows(narrowing, begin + count / 2, count - count / 2, err);
+    DeadLetter letter = {delivery->message_of_row(delivery->context, begin),
+                         arena_text(narrowing->arena, str_from(error_text(err).text))};
+    ARENA_PUSH(narrowing->arena, &narrowing->dead_letters, letter);
+    return true;
+}
+
+static bool stage_delivery(Staging *staging, const Object *source, const Delivery *delivery, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    Narrowing narrowing = {delivery, source, staging, arena};
+    TRY(check_views(source, err));
+    if (delivery->rows && delivery->rows->rows) TRY(stage_rows(&narrowing, 0, delivery->rows->rows, err));
+    return staging_add_dead_letters(staging, delivery->source, delivery->dead_letters, delivery->dead_letter_count,
+                                    err) &&
+           staging_add_dead_letters(staging, delivery->source, narrowing.dead_letters.items,
+                                    narrowing.dead_letters.count, err);
+}
+
+DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *err) {
+    if (!wait_for_room(engine, err)) return DELIVERY_HELD;
+    AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
+    if (snapshot->catalog != delivery->list->catalog) return DELIVERY_STALE;
+    const Object *source = catalog_by_id(snapshot->catalog, delivery->source->id);
+    Exec exec = engine_exec(engine, snapshot, NULL);
+    AUTO(staging) Staging *staging = staging_new(&exec, source->table->zone);
+    if (!stage_delivery(staging, source, delivery, err)) return DELIVERY_HELD;
+
+    AUTO(change) Change *change = change_begin_quick(engine);
+    if (change_catalog(change) != snapshot->catalog) return DELIVERY_STALE;
+    if (!change_insert(change, staging, err)) return DELIVERY_HELD;
+    for (size_t i = 0; i < delivery->position_count; i++)
+        store_position(change->draft, delivery->source->group, &delivery->positions[i]);
+    change_publish(change, true);
+    return DELIVERY_DONE;
+}

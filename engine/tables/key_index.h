@@ -1,0 +1,22 @@
+/* Where the live row of each key of a replacing table is, so that a write knows what it displaces and a read need not
+ * merge. Only the holder of the writer's lock touches it. It is not stored: the first write builds it from the parts.
+ *
+ *     key --KeyTable--> id --> (slot of a part, row), version          TablePart.key_ids: row --> id
+ *
+ * It changes in place, so a change that is abandoned spoils it, and the next write builds another. */
+#pragma once
+
+#include "engine/tables/table_data.h"
+
+KeyIndex *key_index_retain(KeyIndex *index);
+void key_index_release(KeyIndex **index);
+void key_index_spoil(KeyIndex *index);
+bool key_index_is_usable(const KeyIndex *index); /* Accepts NULL. */
+
+/* Appends rows to unshared data as a fresh part. Of each key's rows, all but the latest die. */
+MUST_USE bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, const Batch *rows, Error *err);
+/* Frees the key of a live row that is about to be killed. */
+void key_index_forget(KeyIndex *index, const TablePart *part, size_t row);
+/* Points the keys that were in `inputs` to their rows in some parts of `data`, and kills the other rows of those. */
+void key_index_relocate(KeyIndex *index, const PartList *inputs, TableData *data, size_t first_part, size_t part_count,
+                        int64_t now_ns);

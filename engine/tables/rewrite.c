@@ -1,0 +1,104 @@
+#include "engine/tables/rewrite.h"
+
+#include "engine/tables/fold.h"
+#include "engine/tables/granule.h"
+#include "engine/tables/key_index.h"
+#include "engine/tables/merger.h"
+
+void rewrite_release(Rewrite *rewrite) {
+    part_list_release(&rewrite->inputs);
+    part_list_release(&rewrite->outputs);
+    key_index_release(&rewrite->key_index);
+}
+
+void rewrite_add_input(Rewrite *rewrite, const TableData *data, const TablePart *part) {
+    if (!rewrite->inputs.count && data->key_index) rewrite->key_index = key_index_retain(data->key_index);
+    VEC_PUSH(&rewrite->inputs, table_part_copy(part));
+}
+
+static bool write_partition(const Table *table, const Exec *exec, const Batch *rows, Selection order, PartList *out,
+                            Error *err) {
+    AUTO(table_writer) TableWriter *writer = table_writer_new(table, exec, NULL);
+    size_t step = table_folds_rows(table) ? order.count : table->granule_rows;
+    for (size_t done = 0; done < order.count; done += step) {
+        AUTO(batch) Batch *sorted = batch_gather(rows, order.rows + done, MIN(step, order.count - done));
+        AUTO(batch) Batch *folded = NULL;
+        if (table_folds_rows(table)) TRY(table_fold_rows(table, sorted, &folded, err));
+        TRY(table_writer_add(writer, folded ? folded : sorted, err));
+    }
+    return table_writer_finish(writer, out, err);
+}
+
+bool seal_batches(const Table *table, const Exec *exec, BatchList *batches, PartList *out, Error *err) {
+    AUTO(batch) Batch *rows = batch_concat(batches->items, batches->count);
+    batch_list_release(batches);
+    AUTO(selection) Selection order = table_sort_rows(table, rows, true);
+    for (size_t begin = 0, end; begin < order.count; begin = end) {
+        end = table_partition_end(table, rows, order, begin);
+        TRY(write_partition(table, exec, rows, (Selection){order.rows + begin, end - begin}, out, err));
+    }
+    return true;
+}
+
+bool rewrite_seal(Rewrite *rewrite, const Table *table, const Exec *exec, Error *err) {
+    AUTO(batch_list) BatchList batches = {0};
+    VEC_EACH (input, &rewrite->inputs) {
+        AUTO(granule) Granule granule = granule_open(table, exec, input, 0);
+        TRY(granule_load_all(&granule, NULL, err));
+        VEC_PUSH(&batches, TAKE(granule.rows));
+    }
+    return seal_batches(table, exec, &batches, &rewrite->outputs, err);
+}
+
+bool rewrite_merge(Rewrite *rewrite, const Table *table, const Exec *exec, const char *disk, Error *err) {
+    AUTO(table_writer) TableWriter *writer = table_writer_new(table, exec, disk);
+    AUTO(merger) Merger *merger = merger_new(table, exec, (MergeOptions){.copy_to = writer});
+    VEC_EACH (input, &rewrite->inputs) merger_add_part(merger, input, NULL);
+    for (;;) {
+        AUTO(batch) Batch *rows = NULL;
+        TRY(merger_next(merger, &rows, err));
+        if (!rows) return table_writer_finish(writer, &rewrite->outputs, err);
+        TRY(table_writer_add(writer, rows, err));
+    }
+}
+
+/* Returns the place of the first output. */
+static size_t replace_inputs(const Rewrite *rewrite, TableData *data) {
+    PartList parts = {0};
+    size_t next_input = 0, first_output = 0;
+    VEC_EACH (part, &data->parts) {
+        if (next_input == rewrite->inputs.count || part->part != rewrite->inputs.items[next_input].part) {
+            VEC_PUSH(&parts, *part);
+            continue;
+        }
+        if (!next_input++) {
+            first_output = parts.count;
+            VEC_EACH (output, &rewrite->outputs) {
+                VEC_PUSH(&parts, table_part_copy(output));
+                parts.items[parts.count - 1].arrival = part->arrival;
+            }
+        }
+        table_part_release(part);
+    }
+    vec_release(&data->parts);
+    data->parts = parts;
+    return first_output;
+}
+
+void rewrite_replace(const Rewrite *rewrite, TableData *data) { replace_inputs(rewrite, data); }
+
+bool rewrite_apply(const Rewrite *rewrite, TableData *data, int64_t now_ns) {
+    KeyIndex *index = key_index_is_usable(data->key_index) ? data->key_index : NULL;
+    TRY(!index || index == rewrite->key_index);
+    size_t next_input = 0;
+    VEC_EACH (part, &data->parts) {
+        if (next_input == rewrite->inputs.count || part->part != rewrite->inputs.items[next_input].part) continue;
+        /* Only the key index can tell where in the outputs the rows are that have died since. */
+        TRY(index || part->dead == rewrite->inputs.items[next_input].dead);
+        next_input++;
+    }
+    TRY(next_input == rewrite->inputs.count);
+    size_t first_output = replace_inputs(rewrite, data);
+    if (index) key_index_relocate(index, &rewrite->inputs, data, first_output, rewrite->outputs.count, now_ns);
+    return true;
+}

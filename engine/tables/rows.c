@@ -1,0 +1,91 @@
+/* From the values that were given to whole rows of a table. */
+#include "engine/functions/cast.h"
+#include "engine/tables/table.h"
+
+bool table_default_values(const Table *table, const Exec *exec, size_t column, const Batch *rows, Column **out,
+                          Error *err) {
+    const TableColumn *wanted = &table->columns.items[column];
+    if (!wanted->default_value) {
+        *out = column_new_defaults(wanted->type, rows->rows);
+        return true;
+    }
+    return expr_eval(wanted->default_value, exec, rows, out, err) ||
+           WITH_CONTEXT(err, "computing %s", excerpt(str_from(wanted->name)).text);
+}
+
+/* An ALIAS is worked out only if a default reads it. */
+static bool fill_aliases_for(const Table *table, const Exec *exec, size_t column, Batch *rows, Error *err) {
+    if (table->stored.count + (table->key_id != NOT_FOUND) == table->columns.count) return true;
+    AUTO(memory) bool *inputs = table_inputs_of(table, table->columns.items[column].default_value);
+    for (size_t i = 0; i < table->declared_count; i++) {
+        if (!inputs[i] || rows->columns[i]) continue;
+        TRY(fill_aliases_for(table, exec, i, rows, err));
+        TRY(table_default_values(table, exec, i, rows, &rows->columns[i], err));
+    }
+    return true;
+}
+
+/* The rows that want the default: those flagged as absent, and NULLs that the column cannot hold. */
+static Selection rows_without_value(const Column *given, const Type *type, const Column *absent) {
+    bool has_lost_nulls = given->type->nullable && !type->nullable;
+    if (!has_lost_nulls) return absent ? selection_where(absent) : (Selection){0};
+    AUTO(column) Column *flat = column_flatten(given);
+    return selection_of_nonzero(flat->nulls, flat->rows);
+}
+
+static bool patch_with_defaults(const Table *table, const Exec *exec, size_t column, Selection gaps, Batch *rows,
+                                Error *err) {
+    TRY(fill_aliases_for(table, exec, column, rows, err));
+    AUTO(batch) Batch *gap_rows = batch_select(rows, gaps);
+    AUTO(column) Column *defaults = NULL;
+    TRY(table_default_values(table, exec, column, gap_rows, &defaults, err));
+    AUTO(column) Column *given = rows->columns[column];
+    rows->columns[column] = column_patch(given, gaps, defaults);
+    return true;
+}
+
+static bool fill_declared(const Table *table, const Exec *exec, const TimeZone *zone, size_t column,
+                          const Column *given, const Column *absent, Batch *rows, Error *err) {
+    const TableColumn *wanted = &table->columns.items[column];
+    if (!given)
+        return fill_aliases_for(table, exec, column, rows, err) &&
+               table_default_values(table, exec, column, rows, &rows->columns[column], err);
+    if (given->type == wanted->type)
+        rows->columns[column] = column_retain(given);
+    else if (!cast_column(given, wanted->type, CAST_STORE, zone, &rows->columns[column], err))
+        return WITH_CONTEXT(err, "column %s", excerpt(str_from(wanted->name)).text);
+    if (!wanted->default_value) return true;
+    AUTO(selection) Selection gaps = rows_without_value(given, wanted->type, absent);
+    return !gaps.count || patch_with_defaults(table, exec, column, gaps, rows, err);
+}
+
+static bool check_deleted_flags(const Column *flags, Error *err) {
+    AUTO(column) Column *flat = column_flatten(flags);
+    for (size_t row = 0; row < flat->rows; row++)
+        if (column_integer(flat, row) > 1)
+            return FAIL(err, ERR_INCORRECT_DATA, "is_deleted must be 0 or 1, not %d", (int)column_integer(flat, row));
+    return true;
+}
+
+bool table_complete_rows(const Table *table, const Exec *exec, const TimeZone *zone, const Batch *given,
+                         const Batch *absent, Batch **out, Error *err) {
+    AUTO(batch) Batch *rows = batch_new(table->columns.count, given->rows);
+    VEC_EACH (i, &table->default_order) {
+        if (!table->columns.items[*i].stored_name) continue;
+        TRY(fill_declared(table, exec, zone, *i, given->columns[*i], absent ? absent->columns[*i] : NULL, rows, err));
+    }
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (!table->columns.items[i].stored_name)
+            column_release(&rows->columns[i]);
+        else if (i >= table->declared_count)
+            TRY(table_default_values(table, exec, i, rows, &rows->columns[i], err));
+    }
+    /* A row on which an index fails must be refused now: at the commit it would hold up every other. */
+    VEC_EACH (summarised, &table->summarised) {
+        AUTO(column) Column *values = NULL;
+        if (summarised->is_index) TRY(expr_eval(summarised->expr, exec, rows, &values, err));
+    }
+    if (table->is_deleted != NOT_FOUND) TRY(check_deleted_flags(rows->columns[table->is_deleted], err));
+    *out = TAKE(rows);
+    return true;
+}
