@@ -1,0 +1,65 @@
+"""A workload is a folder under workloads/:
+
+    workload.json   "rows": the default number of events; "kafka_cpu_target": the ratio to reach from Kafka
+    events.sql      a ClickHouse query that makes the events, given {rows} and {seed}
+    pipeline.sql    the tables and views; the table `source` has ENGINE = {source}
+    queries.sql     what is timed and compared
+
+A file named like pipeline.riffle.sql or queries.clickhouse.sql takes the plain one's place for that contender.
+"""
+import hashlib
+import json
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.bench.servers import ClickHouse
+
+WORKLOADS = Path(__file__).parent / "workloads"
+CACHE = Path.home() / ".cache" / "riffle-bench"
+
+
+def workload_names() -> list[str]:
+    return sorted(path.parent.name for path in WORKLOADS.glob("*/workload.json"))
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    rows: int
+    seed: int
+    kafka_cpu_target: float
+
+    @staticmethod
+    def load(name: str, rows: int | None, seed: int) -> "Workload":
+        settings = json.loads((WORKLOADS / name / "workload.json").read_text())
+        return Workload(name, rows or settings["rows"], seed, settings["kafka_cpu_target"])
+
+    def _statements(self, stem: str, contender: str) -> list[str]:
+        special = WORKLOADS / self.name / f"{stem}.{contender}.sql"
+        text = (special if special.exists() else special.with_name(f"{stem}.sql")).read_text()
+        return [statement.strip() for statement in re.split(r";$", text, flags=re.MULTILINE) if statement.strip()]
+
+    def pipeline(self, contender: str, source_engine: str) -> list[str]:
+        return [statement.replace("{source}", source_engine) for statement in self._statements("pipeline", contender)]
+
+    def queries(self, contender: str) -> list[str]:
+        return self._statements("queries", contender)
+
+    def merging_tables(self, contender: str) -> list[str]:
+        pattern = re.compile(r"CREATE TABLE (\w+).*ENGINE = \w*MergeTree", re.DOTALL)
+        return [match[1] for match in map(pattern.search, self._statements("pipeline", contender)) if match]
+
+    def events_file(self) -> Path:
+        """One JSON event a line. It is made on first use, and kept."""
+        template = (WORKLOADS / self.name / "events.sql").read_text()
+        query = template.replace("{rows}", str(self.rows)).replace("{seed}", str(self.seed))
+        path = CACHE / f"{self.name}-{self.rows}-{hashlib.sha256(query.encode()).hexdigest()[:12]}.jsonl"
+        if not path.exists():
+            with tempfile.TemporaryDirectory(dir=CACHE) as scratch, ClickHouse(Path(scratch)) as maker:
+                # One thread keeps the events in order.
+                maker.sql("SET max_threads = 1, output_format_json_quote_64bit_integers = 0")
+                maker.sql(f"INSERT INTO FUNCTION file('{scratch}/events', JSONEachRow)\n{query}")
+                Path(scratch, "events").rename(path)
+        return path
