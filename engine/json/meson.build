@@ -1,4 +1,5 @@
 sources += files(
+  'extract.c',
   'normalize.c',
   'read.c',
   'scanner.c',

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 enum {
+    SAFE_DIGITS_MAX = 18,
     UNICODE_ESCAPE_BYTES = 6,
     HIGH_SURROGATES = 0xd800,
     LOW_SURROGATES = 0xdc00,
@@ -44,6 +45,7 @@ const char *json_scan_string_rest(JsonScanner *scanner, const char *at) {
         if (*at == '"') return at + 1;
         if (*at != '\\')
             return json_fault(scanner, at, "expected a closing quote, or an escape for the control character");
+        scanner->saw_extremes |= at[1] == 'u' && (at[2] == 'd' || at[2] == 'D');
         if (at + 1 < end && unescaped[(uint8_t)at[1]])
             at += 2;
         else if (unicode_escape(at, end) >= 0)
@@ -68,8 +70,10 @@ TEMPLATE const char *scan_number(JsonScanner *scanner, const char *at) {
     const char *whole = at;
     if (!(at = scan_digit_run(scanner, at))) return NULL;
     if (*whole == '0' && at > whole + 1) return json_fault(scanner, whole, "expected a number without leading zeros");
+    if (UNLIKELY(at - whole > SAFE_DIGITS_MAX)) scanner->saw_extremes = true;
     if (is_at(scanner, at, '.') && !(at = scan_digit_run(scanner, at + 1))) return NULL;
     if (!is_at(scanner, at, 'e') && !is_at(scanner, at, 'E')) return at;
+    scanner->saw_extremes = true;
     at++;
     return scan_digit_run(scanner, at + (is_at(scanner, at, '+') || is_at(scanner, at, '-')));
 }
@@ -136,7 +140,8 @@ static const char *skip_ascii(const char *at, const char *end) {
 }
 
 bool json_scan_document(JsonScanner *scanner, Str text, Str *value) {
-    const char *end = scanner->end = text.data + text.size;
+    const char *end = text.data + text.size;
+    *scanner = (JsonScanner){.end = end};
     const char *start = json_skip_space(text.data, end), *at = json_scan_value(scanner, start);
     TRY(at);
     *value = (Str){start, (size_t)(at - start)};
@@ -160,6 +165,25 @@ static gunichar read_character(const char **at, const char *end) {
     if (unit >= LOW_SURROGATES || low < 0 || low >= 1 << SURROGATE_BITS) return REPLACEMENT_CHARACTER;
     *at += UNICODE_ESCAPE_BYTES;
     return (gunichar)(FIRST_PAIRED_CHARACTER + ((unit - HIGH_SURROGATES) << SURROGATE_BITS) + low);
+}
+
+bool json_has_lone_surrogate(Str string) {
+    for (const char *at = string.data, *end = at + string.size; (at = lanes_find(at, end, '\\', '\\', '\\')) < end;) {
+        int32_t unit = unicode_escape(at, end);
+        if (unit < 0)
+            at += 2;
+        else if (read_character(&at, end) == REPLACEMENT_CHARACTER && unit != REPLACEMENT_CHARACTER)
+            return true;
+    }
+    return false;
+}
+
+Str json_next_token(Str *rest) {
+    JsonScanner scanner = {.end = rest->data + rest->size};
+    const char *start = json_skip_space(rest->data, scanner.end), *stop = start;
+    if (start < scanner.end) stop = strchr("{}[],:", *start) ? start + 1 : scan_scalar(&scanner, start);
+    *rest = (Str){stop, (size_t)(scanner.end - stop)};
+    return (Str){start, (size_t)(stop - start)};
 }
 
 Str json_string(Str value, Buffer *scratch) {

@@ -12,6 +12,7 @@ typedef struct JsonScanner {
     const char *end;
     const char *fault_at;
     const char *fault; /* Reads like "expected a colon". */
+    bool saw_extremes; /* Surrogate escapes, or numbers that 64 bits may not hold. */
 } JsonScanner;
 
 const char *json_fault(JsonScanner *scanner, const char *at, const char *fault); /* Returns NULL. */
@@ -70,6 +71,11 @@ bool json_is_integer(Str number); /* Whether it has neither a fraction nor an ex
 /* The bytes of a string value, padded: in place if it has no escapes, else in `scratch`, which is overwritten. Half of
  * a surrogate pair becomes U+FFFD. */
 Str json_string(Str value, Buffer *scratch);
+bool json_has_lone_surrogate(Str string);
+
+/* Takes the next scalar or punctuation mark off the front of a value; empty at its end. */
+Str json_next_token(Str *rest);
+static inline bool json_token_is_number(Str token) { return token.data[0] == '-' || json_is_digit(token.data[0]); }
 
 /* Walks an array or an object, and nothing for any other value:
  *     for (JsonItems items = json_items(value); json_next(&items);) */

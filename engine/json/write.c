@@ -66,20 +66,11 @@ bool json_write_number(Buffer *out, Str number) {
     return fits;
 }
 
-/* The next scalar or punctuation mark of a scanned value; empty at its end. */
-static Str next_token(Str *rest) {
-    JsonScanner scanner = {.end = rest->data + rest->size};
-    const char *start = json_skip_space(rest->data, scanner.end), *stop = start;
-    if (start < scanner.end) stop = strchr("{}[],:", *start) ? start + 1 : json_scan_value(&scanner, start);
-    *rest = (Str){stop, (size_t)(scanner.end - stop)};
-    return (Str){start, (size_t)(stop - start)};
-}
-
 void json_write_compact(Buffer *out, Str value, Buffer *scratch) {
-    for (Str token; (token = next_token(&value)).size;) {
+    for (Str token; (token = json_next_token(&value)).size;) {
         if (token.data[0] == '"')
             write_string(out, json_string(token, scratch), false);
-        else if (token.data[0] == '-' || json_is_digit(token.data[0]))
+        else if (json_token_is_number(token))
             json_write_number(out, token);
         else
             buffer_append_str(out, token);
