@@ -13,4 +13,9 @@ typedef struct Command {
     bool (*run)(Error *err);
 } Command;
 
-extern const Command local_command;
+// clang-format off
+#define SOCKET_OPTION(flag) {"socket", 's', 0, G_OPTION_ARG_FILENAME, &(flag), \
+    "The daemon's Unix socket (default: $RIFFLE_SOCKET, else riffle.sock in the runtime directory)", "PATH"}
+// clang-format on
+
+extern const Command serve_command, sql_command, local_command, status_command;

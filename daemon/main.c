@@ -1,11 +1,12 @@
 #include "daemon/command.h"
+#include "ingest/kafka/kafka.h"
 
 #include <locale.h>
 #include <stdio.h>
 
 enum { EXIT_USAGE = 2 };
 
-static const Command *const commands[] = {&local_command};
+static const Command *const commands[] = {&serve_command, &sql_command, &local_command, &status_command};
 
 static void print_usage(FILE *stream) {
     (void)fputs("riffle keeps tables, rollups and rankings up to date from Kafka, with ClickHouse's SQL.\n\n"
@@ -40,6 +41,12 @@ static int run_command(const Command *command, int argc, char **argv) {
     return EXIT_FAILURE;
 }
 
+/* Exit handlers would tear OpenSSL down under a Kafka client that is still waiting for a broker. */
+static int leave(int status) {
+    if (!kafka_wait_for_clients()) _Exit(status);
+    return status;
+}
+
 int main(int argc, char **argv) {
     (void)setlocale(LC_CTYPE, "C.UTF-8"); /* For GLib's help text. Nothing may depend on the user's locale. */
     if (argc < 2) {
@@ -57,7 +64,7 @@ int main(int argc, char **argv) {
     }
     Suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (!strcmp(name, commands[i]->name)) return run_command(commands[i], argc - 1, argv + 1);
+        if (!strcmp(name, commands[i]->name)) return leave(run_command(commands[i], argc - 1, argv + 1));
         suggestion_offer(&suggestion, commands[i]->name);
     }
     (void)fprintf(stderr, "riffle: no command named %s. Try `riffle %s`.\n", excerpt(str_from(name)).text,

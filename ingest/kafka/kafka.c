@@ -93,11 +93,12 @@ void kafka_start(Kafka *kafka, Engine *engine) {
     kafka->thread = g_thread_new("kafka", run, kafka);
 }
 
-bool kafka_stop(Kafka *kafka) {
+void kafka_stop(Kafka *kafka) {
     wakeup_stop(&kafka->wakeup);
     if (kafka->thread) g_thread_join(TAKE(kafka->thread));
-    return client_wait_until_all_gone(CLIENTS_GONE_TIMEOUT_MS);
 }
+
+bool kafka_wait_for_clients(void) { return client_wait_until_all_gone(CLIENTS_GONE_TIMEOUT_MS); }
 
 void kafka_release(Kafka **kafka) {
     Kafka *dying = TAKE(*kafka);

@@ -21,10 +21,11 @@ typedef struct Kafka Kafka;
 
 Kafka *kafka_new(const KafkaOptions *options); /* What `options` points to must outlive it. */
 void kafka_start(Kafka *kafka, Engine *engine);
-/* Stops reading and tells the groups how far it got, within a few seconds whatever the brokers do. False if librdkafka
- * still has threads, in which case the process should end without running exit handlers. */
-bool kafka_stop(Kafka *kafka);
+/* Stops reading and tells the groups how far it got, within a few seconds whatever the brokers do. */
+void kafka_stop(Kafka *kafka);
 void kafka_release(Kafka **kafka); /* After kafka_stop, if it was started. */
+/* librdkafka lets go in the background. False if it still has threads after a second. */
+bool kafka_wait_for_clients(void);
 
 /* Any thread may call these, and they do not block. */
 void kafka_sources_changed(Kafka *kafka);

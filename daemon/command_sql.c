@@ -1,0 +1,131 @@
+/* A script goes to the daemon one statement at a time, in one session. Files and standard input are read here. */
+#include "daemon/command.h"
+#include "daemon/http/client.h"
+#include "daemon/outline.h"
+#include "daemon/streams.h"
+#include "daemon/terminal.h"
+#include "ingest/input_formats.h"
+
+#include <stdio.h>
+
+static struct {
+    TerminalFlags terminal;
+    char *socket;
+} flags;
+
+typedef struct Remote {
+    HttpClient *client;
+    Buffer target;
+    size_t lasting_target_bytes; /* What follows them is sent only until the session has taken it in. */
+    bool has_session;
+} Remote;
+
+static void remote_release(Remote *remote) {
+    if (remote->has_session) {
+        AUTO(buffer) Buffer unused = {0};
+        Error ignored; /* The session would time out. */
+        http_target_add(&remote->target, "close_session", STR("1"));
+        http_target_add(&remote->target, "query", STR("SELECT 1"));
+        remote->has_session = !http_client_get(remote->client, buffer_text(&remote->target), &unused, &ignored);
+    }
+    http_client_release(&remote->client);
+    buffer_release(&remote->target);
+}
+
+static bool set_remotely(void *remote, const char *name, Str value, Error *err) {
+    http_target_add(&((Remote *)remote)->target, name, value);
+    return true;
+}
+
+static bool post(Remote *remote, Str text, ByteSource *data, Error *err) {
+    HttpRequest request = {
+        .target = buffer_text(&remote->target), .is_post = true, .text = text, .data = data, .write = stream_write_stdout};
+    remote->has_session = true;
+    TRY(http_client_send(remote->client, &request, err));
+    remote->target.size = remote->lasting_target_bytes;
+    return true;
+}
+
+static bool post_with_file(Remote *remote, Str script, const Outline *outline, Error *err) {
+    AUTO(byte_source) ByteSource *file = NULL;
+    TRY(stream_open(outline->infile, &file, err));
+    AUTO(buffer) Buffer text = {0};
+    buffer_append_str(&text, str_slice(script, outline->begin, outline->infile_begin));
+    buffer_append_str(&text, str_trim(str_slice(script, outline->infile_end, outline->end)));
+    if (!outline->format) {
+        const char *format;
+        TRY(format_of_path(outline->infile, &format, err));
+        buffer_printf(&text, " FORMAT %s", format);
+    }
+    buffer_append_char(&text, '\n');
+    return post(remote, buffer_str(&text), file, err);
+}
+
+/* Moves outline->next past the rows, if they are in the script. */
+static bool post_with_rows(Remote *remote, Str script, Outline *outline, ByteSource *data, Error *err) {
+    Str rest = str_slice(script, outline->next, script.size);
+    Str first_word = str_trim(rest);
+    AUTO(buffer) Buffer text = {0};
+    if (outline->is_closed || !first_word.size || first_word.data[0] == ';') {
+        buffer_printf(&text, "%.*s\n", STR_ARG(str_slice(script, outline->begin, outline->end)));
+        return post(remote, buffer_str(&text), data, err);
+    }
+    const InputFormat *format;
+    TRY(input_format_find(outline->format, &format, err));
+    outline->next += format->inline_bytes(format, rest);
+    return post(remote, str_slice(script, outline->begin, outline->next), NULL, err);
+}
+
+static bool read_place(const char *place, size_t *line, size_t *column) {
+    return sscanf(place, "line %zu, column %zu", line, column) == 2;
+}
+
+/* The daemon counts lines from the start of the statement. */
+static bool place_in_script(Error *err, Str script, size_t statement_begin) {
+    size_t line, column, own_line, own_column;
+    if (!read_place(err->place, &own_line, &own_column)) return false;
+    err->place[0] = '\0';
+    err->position = (int64_t)statement_begin;
+    error_locate(err, NULL, script);
+    read_place(err->place, &line, &column);
+    g_snprintf(err->place, sizeof err->place, "line %zu, column %zu", line + own_line - 1,
+               own_line == 1 ? column + own_column - 1 : own_column);
+    return false;
+}
+
+static bool run_remotely(void *remote, Str script, ByteSource *data, Error *err) {
+    for (size_t at = 0;;) {
+        AUTO(arena) Arena *arena = arena_new();
+        Outline outline = outline_statement(script, at, arena);
+        if (outline.begin == outline.end) return true;
+        bool succeeded = outline.infile     ? post_with_file(remote, script, &outline, err)
+                         : outline.has_rows ? post_with_rows(remote, script, &outline, data, err)
+                                            : post(remote, str_slice(script, outline.begin, outline.end), NULL, err);
+        if (!succeeded) return place_in_script(err, script, outline.begin);
+        at = outline.next;
+    }
+}
+
+static bool run_sql(Error *err) {
+    AUTO(remote) Remote remote = {.client = http_client_new(flags.socket)};
+    g_autofree char *session_id = g_uuid_string_random();
+    buffer_append_char(&remote.target, '/');
+    http_target_add(&remote.target, "session_id", str_from(session_id));
+    http_target_add(&remote.target, "session_timeout", STR("3600"));
+    http_target_add(&remote.target, "default_format", str_from(terminal_format(&flags.terminal)));
+    remote.lasting_target_bytes = remote.target.size;
+    if (flags.terminal.database) http_target_add(&remote.target, "database", str_from(flags.terminal.database));
+    return terminal_run(&flags.terminal, (ScriptRunner){&remote, set_remotely, run_remotely}, err);
+}
+
+const Command sql_command = {
+    .name = "sql",
+    .summary = "Run SQL on a daemon",
+    .details = "Without --query it runs the script on standard input, or gives a prompt on a terminal.\n\n"
+               "Examples:\n"
+               "  riffle sql -q 'SELECT count() FROM clicks'\n"
+               "  riffle sql -q 'INSERT INTO clicks FORMAT JSONEachRow' < clicks.jsonl\n"
+               "  riffle sql -q \"INSERT INTO clicks FROM INFILE 'clicks.csv'\"\n",
+    .options = (const GOptionEntry[]){SOCKET_OPTION(flags.socket), TERMINAL_OPTIONS(flags.terminal), {0}},
+    .run = run_sql,
+};

@@ -1,0 +1,26 @@
+/* The daemon's settings: defaults, then the INI file, then flags. docs/configuration.md lists them. */
+#pragma once
+
+#include "engine/types/timezone.h"
+#include "ingest/kafka/properties.h"
+#include "sinks/parts/disk_store.h"
+
+typedef struct Config {
+    Arena *arena; /* Holds the strings and lists. */
+    const char *data_dir, *socket, *files_dir;
+    unsigned socket_mode;
+    VEC(const char *) pipelines; /* Files and directories. */
+    const TimeZone *zone;
+    size_t max_memory_bytes, threads;
+    int log_priority;
+    VEC(Disk) disks;
+    KafkaSections kafka;
+} Config;
+
+Config config_default(void);
+void config_release(Config *config);
+/* Paths in the file are relative to its directory. */
+MUST_USE bool config_read(Config *config, const char *path, Error *err);
+
+/* Where the daemon listens, and clients look, unless they are told otherwise. */
+const char *config_default_socket(Arena *arena);

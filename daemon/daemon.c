@@ -1,0 +1,116 @@
+#include "daemon/daemon.h"
+
+#include "daemon/host.h"
+#include "daemon/http/server.h"
+#include "daemon/log.h"
+#include "daemon/pipeline_files.h"
+#include "daemon/status_json.h"
+#include "daemon/unix_socket.h"
+#include "engine/base/wakeup.h"
+
+#include <unistd.h>
+
+static const int stop_signals[] = {SIGTERM, SIGINT};
+
+struct Daemon {
+    const Config *config;
+    int64_t start_ms;
+    uv_loop_t loop;
+    uv_signal_t signals[COUNT_OF(stop_signals)];
+    Kafka *kafka;
+    Host *host;
+    HttpServer *http;
+};
+
+static void write_status(void *context, Buffer *out) {
+    const Daemon *daemon = context;
+    status_json_write(host_engine(daemon->host), daemon->kafka, monotonic_ms() - daemon->start_ms, out);
+}
+
+static const HttpPage pages[] = {{"/status", "application/json", write_status}};
+
+static void on_sources_changed(void *kafka) { kafka_sources_changed(kafka); }
+static void describe_consumers(void *kafka, const Schema *schema, Batch *rows) {
+    kafka_describe_consumers(kafka, schema, rows);
+}
+
+static void on_stop_signal(uv_signal_t *handle, int number) {
+    log_line(LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
+    uv_stop(handle->loop);
+}
+
+static bool open_engine(Daemon *daemon, Error *err) {
+    const Config *config = daemon->config;
+    daemon->kafka = kafka_new(&(KafkaOptions){.sections = config->kafka, .readers_max = config->threads, .log = log_line});
+    HostOptions options = {
+        .data_dir = config->data_dir,
+        .disks = config->disks.items,
+        .disk_count = config->disks.count,
+        .threads = config->threads,
+        .zone = config->zone,
+        .files_dir = config->files_dir,
+        .context = daemon->kafka,
+        .sources_changed = on_sources_changed,
+        .describe_consumers = describe_consumers,
+    };
+    return host_open(&options, &daemon->host, err);
+}
+
+static bool listen_on_socket(Daemon *daemon, Error *err) {
+    HttpOptions options = {.loop = &daemon->loop,
+                           .engine = host_engine(daemon->host),
+                           .pages = pages,
+                           .page_count = COUNT_OF(pages),
+                           .context = daemon};
+    TRY(unix_socket_listen(daemon->config->socket, daemon->config->socket_mode, &options.listener, err));
+    return http_server_start(&options, &daemon->http, err);
+}
+
+bool daemon_start(const Config *config, Daemon **out, Error *err) {
+    log_set_threshold(config->log_priority);
+    memory_set_limit(config->max_memory_bytes);
+    (void)signal(SIGPIPE, SIG_IGN);
+    AUTO(daemon) Daemon *daemon = NEW(Daemon);
+    *daemon = (Daemon){.config = config, .start_ms = monotonic_ms()};
+    ASSERT(uv_loop_init(&daemon->loop) == 0);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_signal_init(&daemon->loop, &daemon->signals[i]);
+
+    TRY(open_engine(daemon, err));
+    Engine *engine = host_engine(daemon->host);
+    if (config->pipelines.count) TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
+    /* Until here there is nothing to commit, so a signal may simply end the process; a second one still does. */
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        uv_signal_start_oneshot(&daemon->signals[i], on_stop_signal, stop_signals[i]);
+    TRY(listen_on_socket(daemon, err));
+    log_line(LOG_INFO, "riffle " RIFFLE_VERSION " is serving %s on %s", config->data_dir, config->socket);
+    host_start_background(daemon->host);
+    kafka_start(daemon->kafka, engine);
+    *out = TAKE(daemon);
+    return true;
+}
+
+static void stop_work(Daemon *daemon) {
+    if (daemon->http) unlink(daemon->config->socket);
+    http_server_release(&daemon->http);
+    if (daemon->kafka) kafka_stop(daemon->kafka);
+}
+
+bool daemon_run(Daemon *daemon, Error *err) {
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    stop_work(daemon);
+    TRY(engine_commit(host_engine(daemon->host), err) || WITH_CONTEXT(err, "the last commit"));
+    log_line(LOG_INFO, "stopped; everything is committed");
+    return true;
+}
+
+void daemon_release(Daemon **daemon) {
+    Daemon *dying = TAKE(*daemon);
+    if (!dying) return;
+    stop_work(dying);
+    host_release(&dying->host);
+    kafka_release(&dying->kafka);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_close((uv_handle_t *)&dying->signals[i], NULL);
+    uv_run(&dying->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&dying->loop);
+    memory_free(dying);
+}

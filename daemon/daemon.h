@@ -1,0 +1,12 @@
+/* The running daemon: an engine, its consumers, and the loop that serves the socket and hears signals. */
+#pragma once
+
+#include "daemon/config.h"
+
+typedef struct Daemon Daemon;
+
+/* Recovers, applies the pipelines, listens and starts consuming. `config` must outlive the daemon. */
+MUST_USE bool daemon_start(const Config *config, Daemon **out, Error *err);
+/* Serves until SIGTERM or SIGINT, then stops consuming and commits. */
+MUST_USE bool daemon_run(Daemon *daemon, Error *err);
+void daemon_release(Daemon **daemon);
