@@ -34,6 +34,7 @@ libraries = [
   dependency('libuv'),
   dependency('rdkafka'),
   dependency('libmicrohttpd'),
+  dependency('libcurl', version: '>= 7.84'),
   dependency('inih'),
   dependency('yajl'),
 ]
@@ -64,6 +65,8 @@ executable(
   install: true,
   build_by_default: false,
 )
+
+install_subdir('conf/pipelines', install_dir: get_option('datadir') / 'riffle')
 
 subdir('tests/unit')
 subdir('tests/sql')

@@ -18,4 +18,4 @@ typedef struct Command {
     "The daemon's Unix socket (default: $RIFFLE_SOCKET, else riffle.sock in the runtime directory)", "PATH"}
 // clang-format on
 
-extern const Command serve_command, sql_command, local_command, status_command;
+extern const Command serve_command, sql_command, local_command, status_command, demo_command;

@@ -27,7 +27,8 @@ const Command serve_command = {
     .options =
         (const GOptionEntry[]){
             {"config", 'c', 0, G_OPTION_ARG_FILENAME, &flags.config, "Read this INI file", "FILE"},
-            {"data-dir", 0, 0, G_OPTION_ARG_FILENAME, &flags.data_dir, "Keep tables here (default: riffle-data)", "DIR"},
+            {"data-dir", 0, 0, G_OPTION_ARG_FILENAME, &flags.data_dir, "Keep tables here (default: riffle-data)",
+             "DIR"},
             SOCKET_OPTION(flags.socket),
             {"pipeline", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.pipelines,
              "Apply these CREATE statements first; may be repeated", "FILE|DIR"},

@@ -38,8 +38,11 @@ static bool set_remotely(void *remote, const char *name, Str value, Error *err) 
 }
 
 static bool post(Remote *remote, Str text, ByteSource *data, Error *err) {
-    HttpRequest request = {
-        .target = buffer_text(&remote->target), .is_post = true, .text = text, .data = data, .write = stream_write_stdout};
+    HttpRequest request = {.target = buffer_text(&remote->target),
+                           .is_post = true,
+                           .text = text,
+                           .data = data,
+                           .write = stream_write_stdout};
     remote->has_session = true;
     TRY(http_client_send(remote->client, &request, err));
     remote->target.size = remote->lasting_target_bytes;

@@ -100,7 +100,8 @@ static bool set_threads(Parsing *parsing, const char *value, Error *err) {
 
 static bool set_max_memory(Parsing *parsing, const char *value, Error *err) {
     static const char units[] = "KMGT";
-    g_autoptr(GRegex) size = g_regex_new("^(\\d{1,15}(?:\\.\\d+)?) *(?:([KMGT])(?:i?B)?|B)?$", G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) size =
+        g_regex_new("^(\\d{1,15}(?:\\.\\d+)?) *(?:([KMGT])(?:i?B)?|B)?$", G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_utf8_validate(value, -1, NULL) || !g_regex_match(size, value, 0, &match))
         return refuse_value(value, "a size, such as 512M or 4G", err);

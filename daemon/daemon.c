@@ -17,6 +17,7 @@ struct Daemon {
     int64_t start_ms;
     uv_loop_t loop;
     uv_signal_t signals[COUNT_OF(stop_signals)];
+    uv_async_t stop_request;
     Kafka *kafka;
     Host *host;
     HttpServer *http;
@@ -39,9 +40,13 @@ static void on_stop_signal(uv_signal_t *handle, int number) {
     uv_stop(handle->loop);
 }
 
+static void on_stop_request(uv_async_t *handle) { uv_stop(handle->loop); }
+void daemon_ask_to_stop(Daemon *daemon) { uv_async_send(&daemon->stop_request); }
+
 static bool open_engine(Daemon *daemon, Error *err) {
     const Config *config = daemon->config;
-    daemon->kafka = kafka_new(&(KafkaOptions){.sections = config->kafka, .readers_max = config->threads, .log = log_line});
+    daemon->kafka =
+        kafka_new(&(KafkaOptions){.sections = config->kafka, .readers_max = config->threads, .log = log_line});
     HostOptions options = {
         .data_dir = config->data_dir,
         .disks = config->disks.items,
@@ -73,11 +78,13 @@ bool daemon_start(const Config *config, Daemon **out, Error *err) {
     AUTO(daemon) Daemon *daemon = NEW(Daemon);
     *daemon = (Daemon){.config = config, .start_ms = monotonic_ms()};
     ASSERT(uv_loop_init(&daemon->loop) == 0);
+    uv_async_init(&daemon->loop, &daemon->stop_request, on_stop_request);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_signal_init(&daemon->loop, &daemon->signals[i]);
 
     TRY(open_engine(daemon, err));
     Engine *engine = host_engine(daemon->host);
-    if (config->pipelines.count) TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
+    if (config->pipelines.count)
+        TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
     /* Until here there is nothing to commit, so a signal may simply end the process; a second one still does. */
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_signal_start_oneshot(&daemon->signals[i], on_stop_signal, stop_signals[i]);
@@ -110,6 +117,7 @@ void daemon_release(Daemon **daemon) {
     host_release(&dying->host);
     kafka_release(&dying->kafka);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_close((uv_handle_t *)&dying->signals[i], NULL);
+    uv_close((uv_handle_t *)&dying->stop_request, NULL);
     uv_run(&dying->loop, UV_RUN_DEFAULT);
     uv_loop_close(&dying->loop);
     memory_free(dying);

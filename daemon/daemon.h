@@ -9,4 +9,5 @@ typedef struct Daemon Daemon;
 MUST_USE bool daemon_start(const Config *config, Daemon **out, Error *err);
 /* Serves until SIGTERM or SIGINT, then stops consuming and commits. */
 MUST_USE bool daemon_run(Daemon *daemon, Error *err);
+void daemon_ask_to_stop(Daemon *daemon); /* As the signals do. From any thread. */
 void daemon_release(Daemon **daemon);

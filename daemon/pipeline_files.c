@@ -29,7 +29,8 @@ static bool add_directory(const char *path, Arena *arena, PipelineFileList *file
     int count = scandir(path, &entries, is_sql_file, alphasort);
     if (count < 0) return FAIL(err, ERR_CANNOT_OPEN_FILE, "cannot list %s: %s", path, g_strerror(errno));
     for (int i = 0; i < count; i++) arena_defer(arena, free, entries[i]);
-    for (int i = 0; i < count; i++) TRY(add_file(arena_printf(arena, "%s/%s", path, entries[i]->d_name), arena, files, err));
+    for (int i = 0; i < count; i++)
+        TRY(add_file(arena_printf(arena, "%s/%s", path, entries[i]->d_name), arena, files, err));
     return true;
 }
 

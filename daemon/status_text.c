@@ -94,24 +94,28 @@ static void write_tally(Buffer *out, yajl_val source, const char *key, const cha
 static void write_partitions(Buffer *out, yajl_val partitions) {
 #define PARTITION_ROW "  %-24s %-8s %15s %15s %12s %11s %12s\n"
     if (length_of(partitions))
-        buffer_printf(out, PARTITION_ROW, "PARTITION", "STATE", "OFFSET", "DURABLE", "LAG", "PER SECOND", "DEAD LETTERS");
+        buffer_printf(out, PARTITION_ROW, "PARTITION", "STATE", "OFFSET", "DURABLE", "LAG", "PER SECOND",
+                      "DEAD LETTERS");
     for (size_t i = 0; i < length_of(partitions); i++) {
         yajl_val partition = partitions->u.array.values[i], gaps = member(partition, "gaps");
-        g_autofree char *name = g_strdup_printf("%s/%.0f", text_of(partition, "topic"), number_of(partition, "partition"));
+        g_autofree char *name =
+            g_strdup_printf("%s/%.0f", text_of(partition, "topic"), number_of(partition, "partition"));
         buffer_printf(out, PARTITION_ROW, name, text_of(partition, "state"), count_of(partition, "offset").text,
                       count_of(partition, "durable_offset").text, count_of(partition, "lag").text,
                       count_of(partition, "messages_per_second").text, count_of(partition, "dead_letters").text);
         if (number_of(gaps, "count") > 0)
-            buffer_printf(out, "    retention removed %s offsets before they were read\n", count_of(gaps, "offsets").text);
+            buffer_printf(out, "    retention removed %s offsets before they were read\n",
+                          count_of(gaps, "offsets").text);
         if (!strcmp(text_of(partition, "state"), "stopped"))
             write_note(out, "  ", text_of(member(partition, "last_error"), "message"));
     }
 }
 
 static void write_source(Buffer *out, yajl_val source, bool lists_partitions) {
-    buffer_printf(out, "\nSource %s.%s is %s: %s messages a second, lag %s, %s dead letters\n", text_of(source, "database"),
-                  text_of(source, "name"), text_of(source, "state"), count_of(source, "messages_per_second").text,
-                  count_of(source, "lag").text, count_of(source, "dead_letters").text);
+    buffer_printf(out, "\nSource %s.%s is %s: %s messages a second, lag %s, %s dead letters\n",
+                  text_of(source, "database"), text_of(source, "name"), text_of(source, "state"),
+                  count_of(source, "messages_per_second").text, count_of(source, "lag").text,
+                  count_of(source, "dead_letters").text);
     write_note(out, "", text_of(source, "waiting_for"));
     if (lists_partitions) write_partitions(out, member(source, "partitions"));
     if (number_of(source, "empty_messages") > 0)
@@ -127,7 +131,8 @@ static void write_source(Buffer *out, yajl_val source, bool lists_partitions) {
 
 static void write_tables(Buffer *out, yajl_val tables) {
 #define TABLE_ROW "%-32s %-21s %15s %6s %11s %11s\n"
-    if (length_of(tables)) buffer_printf(out, "\n" TABLE_ROW, "TABLE", "ENGINE", "ROWS", "PARTS", "ON DISK", "IN MEMORY");
+    if (length_of(tables))
+        buffer_printf(out, "\n" TABLE_ROW, "TABLE", "ENGINE", "ROWS", "PARTS", "ON DISK", "IN MEMORY");
     for (size_t i = 0; i < length_of(tables); i++) {
         yajl_val table = tables->u.array.values[i];
         g_autofree char *name = g_strconcat(text_of(table, "database"), ".", text_of(table, "name"), NULL);

@@ -105,3 +105,6 @@ typedef struct OutputFormat {
 /* Each fails with UNKNOWN_FORMAT and a suggestion. */
 typedef bool (*FindInputFormat)(const char *name, const InputFormat **out, Error *err);
 typedef bool (*FindOutputFormat)(const char *name, const OutputFormat **out, Error *err);
+
+/* The name of the format that a file's extension stands for. */
+MUST_USE bool format_of_path(const char *path, const char **out, Error *err);

@@ -13,6 +13,7 @@ subdir('statements')
 
 sources += files(
   'engine.c',
+  'format_of_path.c',
   'source.c',
   'upkeep.c',
 )

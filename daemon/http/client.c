@@ -62,7 +62,8 @@ static size_t give_body(char *into, size_t one, size_t capacity, void *context) 
 static bool pass_on(Transfer *transfer, size_t bytes, size_t skipped_bytes) {
     Buffer *held = &transfer->held;
     if (!held->size) return true;
-    transfer->has_failed_here = !transfer->request->write(transfer->request->context, (Str){held->data, bytes}, transfer->err);
+    transfer->has_failed_here =
+        !transfer->request->write(transfer->request->context, (Str){held->data, bytes}, transfer->err);
     held->size -= bytes + skipped_bytes;
     memmove(held->data, held->data + bytes + skipped_bytes, held->size);
     return !transfer->has_failed_here;

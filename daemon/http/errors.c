@@ -49,9 +49,9 @@ static void copy_group(const GMatchInfo *match, int group, char *into, size_t ca
 }
 
 void http_error_read(Str text, Error *err) {
-    g_autoptr(GRegex) layout = g_regex_new(
-        "^Code: (\\d{1,4})\\. DB::Exception: (?:(line \\d+, column \\d+): )?(.*?)(?:\\. Hint: (.*))?\\. \\(\\w+\\) \\(version ",
-        G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GRegex) layout = g_regex_new("^Code: (\\d{1,4})\\. DB::Exception: (?:(line \\d+, column \\d+): "
+                                           ")?(.*?)(?:\\. Hint: (.*))?\\. \\(\\w+\\) \\(version ",
+                                           G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     error_set(err, ERR_NETWORK_ERROR, "the daemon answered %s", excerpt(text).text);
     if (!g_regex_match_full(layout, text.data, (gssize)text.size, 0, 0, &match, NULL)) return;

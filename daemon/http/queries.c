@@ -91,7 +91,8 @@ void queries_resume(Queries *queries) {
 bool queries_check_clients(Queries *queries) {
     for (GList *link = queries->calls.head; link; link = link->next) {
         QueryCall *call = link->data;
-        struct pollfd client = {.fd = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+        struct pollfd client = {
+            .fd = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
         if (call->is_suspended && poll(&client, 1, 0) > 0) drop(call); /* Hang-ups are reported unasked. */
     }
     return queries->calls.length > 0;

@@ -111,7 +111,8 @@ bool http_server_start(const HttpOptions *options, HttpServer **out, Error *err)
     // clang-format on
     if (!server->daemon) return FAIL(err, ERR_NETWORK_ERROR, "libmicrohttpd could not start");
     server->queries = queries_new(options->engine, wake, server);
-    uv_poll_init(options->loop, &server->activity, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_poll_init(options->loop, &server->activity,
+                 MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_poll_start(&server->activity, UV_READABLE, on_activity);
     uv_timer_init(options->loop, &server->deadline);
     uv_timer_init(options->loop, &server->client_check);

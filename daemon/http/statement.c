@@ -112,6 +112,7 @@ static bool run_alone(const HttpStatement *statement, Engine *engine, Error *err
 void http_statement_run(const HttpStatement *statement, Engine *engine, Sessions *sessions) {
     Str id = find_parameter(statement, "session_id", "");
     Error err;
-    bool succeeded = id.size ? run_in_kept_session(statement, sessions, id.data, &err) : run_alone(statement, engine, &err);
+    bool succeeded =
+        id.size ? run_in_kept_session(statement, sessions, id.data, &err) : run_alone(statement, engine, &err);
     exchange_finish(statement->exchange, succeeded ? NULL : &err);
 }

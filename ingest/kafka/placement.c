@@ -17,9 +17,9 @@ static const Position *stored_position(const Placing *placing, int32_t partition
     return NULL;
 }
 
-static Note stored_note(const Placing *placing, int32_t partition) {
+static PositionNote stored_note(const Placing *placing, int32_t partition) {
     const Position *stored = stored_position(placing, partition);
-    return note_decode(stored ? stored->note : STR(""));
+    return position_note_decode(stored ? stored->note : STR(""));
 }
 
 /* Leaves *offset alone if the group has none. */
@@ -100,8 +100,9 @@ static bool place_all(const Placing *placing, AssignmentList *placed, Error *err
         ARENA_PUSH(placing->arena, placed, at);
         const Position *stored = stored_position(placing, at.partition);
         if (at.next_offset <= log.end && (!stored || stored->next_offset != at.next_offset))
-            ARENA_PUSH(placing->arena, &moved,
-                       (Position){at.topic, at.partition, at.next_offset, note_encode(&at.note, placing->arena)});
+            ARENA_PUSH(
+                placing->arena, &moved,
+                (Position){at.topic, at.partition, at.next_offset, position_note_encode(&at.note, placing->arena)});
     }
     return store_positions(placing->feed, &moved, err);
 }

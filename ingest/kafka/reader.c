@@ -92,10 +92,11 @@ static PositionList moved_positions(PartitionReader *reader) {
             const StoredMessage *last = &inbox->messages.items[cursor->last_message];
             at->note.last_offset = last->offset;
             at->note.last_fingerprint =
-                note_fingerprint(inbox_message(inbox, cursor->last_message).value, last->timestamp_ms);
+                position_note_fingerprint(inbox_message(inbox, cursor->last_message).value, last->timestamp_ms);
         }
-        ARENA_PUSH(inbox->arena, &positions,
-                   (Position){at->topic, at->partition, at->next_offset, note_encode(&at->note, inbox->arena)});
+        ARENA_PUSH(
+            inbox->arena, &positions,
+            (Position){at->topic, at->partition, at->next_offset, position_note_encode(&at->note, inbox->arena)});
     }
     return positions;
 }
@@ -235,10 +236,10 @@ static void take_event(PartitionReader *reader, Cursor *cursor, const rd_kafka_m
 }
 
 static void recognise_log(PartitionReader *reader, const Cursor *cursor, const rd_kafka_message_t *message) {
-    const Note *note = &cursor->at.note;
+    const PositionNote *note = &cursor->at.note;
     Str value = {message->payload, message->len};
     if (message->offset != note->last_offset ||
-        note_fingerprint(value, rd_kafka_message_timestamp(message, NULL)) == note->last_fingerprint)
+        position_note_fingerprint(value, rd_kafka_message_timestamp(message, NULL)) == note->last_fingerprint)
         return;
     reader->is_ending = true;
     feed_stop_partition(reader->feed, cursor->at.index,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "ingest/kafka/feed.h"
-#include "ingest/kafka/note.h"
+#include "ingest/kafka/position_note.h"
 
 typedef struct Assignment {
     size_t index; /* In the feed's status. */
@@ -14,7 +14,7 @@ typedef struct Assignment {
     int32_t partition;
     int64_t next_offset;
     int64_t fetch_offset; /* The note's last message, if the log still has it; else next_offset. */
-    Note note;
+    PositionNote note;
 } Assignment;
 
 typedef struct PartitionReader PartitionReader;

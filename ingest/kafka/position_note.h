@@ -10,12 +10,12 @@
 #include "ingest/kafka/status.h"
 
 /* Kafka does not say when a topic was made anew, so a reader starts by checking that the last message is unchanged. */
-typedef struct Note {
+typedef struct PositionNote {
     int64_t last_offset; /* May be NO_OFFSET. */
     uint64_t last_fingerprint;
     Gaps gaps;
-} Note;
+} PositionNote;
 
-Note note_decode(Str bytes); /* Bytes that are no note give an empty one. */
-Str note_encode(const Note *note, Arena *arena);
-uint64_t note_fingerprint(Str value, int64_t timestamp_ms);
+PositionNote position_note_decode(Str bytes); /* Bytes that are no note give an empty one. */
+Str position_note_encode(const PositionNote *note, Arena *arena);
+uint64_t position_note_fingerprint(Str value, int64_t timestamp_ms);

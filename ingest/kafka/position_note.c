@@ -1,23 +1,23 @@
-#include "ingest/kafka/note.h"
+#include "ingest/kafka/position_note.h"
 
 #include <xxhash.h>
 
 enum { NOTE_VERSION = 1 };
 
-Note note_decode(Str bytes) {
+PositionNote position_note_decode(Str bytes) {
     Reader in = {.rest = bytes};
     uint64_t version = reader_varint(&in);
-    Note note;
+    PositionNote note;
     note.last_offset = (int64_t)(reader_varint(&in) - 1);
     note.last_fingerprint = reader_varint(&in);
     note.gaps.count = reader_varint(&in);
     note.gaps.offsets = reader_varint(&in);
     note.gaps.last_begin = (int64_t)reader_varint(&in);
     note.gaps.last_end = (int64_t)reader_varint(&in);
-    return version == NOTE_VERSION && !in.failed ? note : (Note){.last_offset = NO_OFFSET};
+    return version == NOTE_VERSION && !in.failed ? note : (PositionNote){.last_offset = NO_OFFSET};
 }
 
-Str note_encode(const Note *note, Arena *arena) {
+Str position_note_encode(const PositionNote *note, Arena *arena) {
     const uint64_t fields[] = {
         NOTE_VERSION,       (uint64_t)note->last_offset + 1, note->last_fingerprint,        note->gaps.count,
         note->gaps.offsets, (uint64_t)note->gaps.last_begin, (uint64_t)note->gaps.last_end,
@@ -27,6 +27,6 @@ Str note_encode(const Note *note, Arena *arena) {
     return (Str){arena_copy(arena, out.data, out.size), out.size};
 }
 
-uint64_t note_fingerprint(Str value, int64_t timestamp_ms) {
+uint64_t position_note_fingerprint(Str value, int64_t timestamp_ms) {
     return XXH64(value.data, value.size, (uint64_t)timestamp_ms);
 }
