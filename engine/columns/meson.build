@@ -4,6 +4,7 @@ sources += files(
   'column.c',
   'compare.c',
   'derive.c',
+  'key_table.c',
   'numbers.c',
   'selection.c',
   'sort.c',

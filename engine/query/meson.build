@@ -1,2 +1,8 @@
 sources += files(
+  'eval.c',
+  'eval_call.c',
+  'expr.c',
+  'expr_call.c',
+  'settings.c',
+  'subquery.c',
 )

@@ -1,12 +1,16 @@
 /* The settings of a session or of one statement. Plain data: copy it to change it. */
 #pragma once
 
+#include "engine/base/arena.h"
 #include "engine/types/type.h"
 
 typedef struct Settings {
     const TimeZone *zone; /* session_timezone; never NULL. */
     bool final;
     bool join_use_nulls;
+    bool prefer_column_name_to_alias;
+    bool enable_positional_arguments;
+    bool allow_nullable_key;
     uint64_t max_block_size; /* Rows per batch from numbers() and from INSERT. */
     uint64_t max_threads;    /* 0 for every core. */
     bool output_format_json_quote_64bit_integers;
@@ -17,3 +21,11 @@ Settings settings_default(const TimeZone *zone);
 /* A setting that only tunes ClickHouse's speed is accepted and changes nothing. One that would change a result that
  * riffle cannot give is refused by name. */
 MUST_USE bool settings_set(Settings *settings, const char *name, const Literal *value, Error *err);
+
+/* A row of system.settings. */
+typedef struct SettingInfo {
+    const char *name, *type, *value, *doc;
+    bool changed;
+} SettingInfo;
+/* False past the last setting. */
+bool settings_describe(const Settings *settings, size_t index, Arena *arena, SettingInfo *out);

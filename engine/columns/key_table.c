@@ -1,0 +1,348 @@
+/* A lookup has two stages.
+ *
+ * 1. Where every key column has few values in this batch (a constant, a dictionary, an integer with a narrow range or
+ *    few distinct values), the columns' codes are combined into one small number per row. Only the first row of each
+ *    combination goes on to stage 2, and the rest copy its answer from an array.
+ * 2. Each row becomes one 64-bit word and is looked up by linear probing. Integer keys that fit are packed into the
+ * word and need no other comparison; for other keys it is a hash, and a match is confirmed against the stored key. */
+#include "engine/columns/key_table.h"
+
+#include "engine/base/hash.h"
+#include "engine/columns/compare.h"
+
+enum {
+    PROBE_ROWS = 256, /* Slots are reserved, and prefetched, for this many rows at a time. */
+    CACHED_SLOTS_MAX = 1 << 13,
+    COMBINE_ROWS_MIN = 32,
+    COMBINATIONS_PER_ROW = 8,
+    COMBINATIONS_MAX = 1 << 19,
+    SPARSE_BITS = 10,
+    SPARSE_VALUES_MAX = 1 << (SPARSE_BITS - 2),
+    KEYS_MAX = 1 << 30,
+};
+
+typedef struct __attribute__((packed, aligned(4))) Slot {
+    uint64_t word;
+    uint32_t id_plus_one; /* 0 in a free slot. */
+} Slot;
+
+struct KeyTable {
+    Batch *keys;
+    bool packed;
+    Slot *slots;
+    size_t slot_count; /* A power of two, at most half used; or 0. */
+};
+
+static bool is_native_integer(const Type *type) {
+    return type->layout <= LAYOUT_SIGNED && type->width <= sizeof(uint64_t);
+}
+
+KeyTable *key_table_new(const Type *const *types, size_t type_count) {
+    KeyTable *table = NEW(KeyTable);
+    table->keys = batch_new(type_count, 0);
+    table->packed = true;
+    size_t bytes = 0;
+    for (size_t i = 0; i < type_count; i++) {
+        table->keys->columns[i] = column_new(types[i]);
+        bytes += types[i]->width;
+        table->packed &= is_native_integer(types[i]) && !types[i]->nullable && bytes <= sizeof(uint64_t);
+    }
+    return table;
+}
+
+void key_table_release(KeyTable **table) {
+    KeyTable *dying = TAKE(*table);
+    if (!dying) return;
+    batch_release(&dying->keys);
+    memory_free(dying->slots);
+    memory_free(dying);
+}
+
+size_t key_table_count(const KeyTable *table) { return table->keys->rows; }
+const Batch *key_table_keys(const KeyTable *table) { return table->keys; }
+
+/* ---- Stage 2: probing ---- */
+
+typedef struct Probe {
+    const KeyTable *table;
+    Column *const *keys;
+    const uint64_t *words;
+    uint32_t *ids;
+    Selection added; /* The rows that hold new keys, which are stored together at the end. */
+} Probe;
+
+KERNEL void pack_strip(uint64_t *restrict words, const uint64_t *restrict values, size_t count, unsigned bits) {
+    for (size_t i = 0; i < count; i++) words[i] = words[i] << bits | (values[i] & ((1ULL << bits) - 1));
+}
+
+static void pack_column(const Column *key, uint64_t *words) {
+    AUTO(column) Column *flat = column_flatten(key);
+    if (flat->type->width == sizeof(uint64_t)) {
+        memcpy(words, flat->data, flat->rows * sizeof(uint64_t));
+        return;
+    }
+    uint64_t strip[STRIP_ROWS];
+    for (size_t begin = 0; begin < flat->rows; begin += STRIP_ROWS) {
+        size_t count = MIN((size_t)STRIP_ROWS, flat->rows - begin);
+        pack_strip(words + begin, column_widen_integers(flat, begin, count, strip), count, 8 * flat->type->width);
+    }
+}
+
+/* `*owned` is what the caller must free afterwards. */
+static const uint64_t *make_words(const KeyTable *table, Column *const *keys, size_t rows, uint64_t **owned) {
+    size_t key_count = table->keys->column_count;
+    if (table->packed && key_count == 1 && keys[0]->form == FORM_FLAT && keys[0]->type->width == sizeof(uint64_t))
+        return keys[0]->data;
+    *owned = NEW_ZEROED_ARRAY(uint64_t, rows);
+    for (size_t i = 0; i < key_count; i++) (table->packed ? pack_column : column_hash)(keys[i], *owned);
+    return *owned;
+}
+
+static inline bool values_equal(const Column *a, size_t a_row, const Column *b, size_t b_row) {
+    a = column_resolve(a, &a_row);
+    b = column_resolve(b, &b_row);
+    bool a_null = column_is_null(a, a_row), b_null = column_is_null(b, b_row);
+    if (a_null || b_null) return a_null == b_null;
+    if (a->type->layout == LAYOUT_STRING) return str_equal(column_string(a, a_row), column_string(b, b_row));
+    if (is_native_integer(a->type)) return column_integer(a, a_row) == column_integer(b, b_row);
+    return !column_compare(a, a_row, b, b_row);
+}
+
+static inline bool row_has_key(const Probe *probe, size_t row, size_t id) {
+    const Batch *stored = probe->table->keys;
+    Column *const *others = id < stored->rows ? stored->columns : probe->keys;
+    size_t other_row = id < stored->rows ? id : probe->added.rows[id - stored->rows];
+    for (size_t i = 0; i < stored->column_count; i++)
+        if (!values_equal(probe->keys[i], row, others[i], other_row)) return false;
+    return true;
+}
+
+TEMPLATE void probe_rows(Probe *probe, size_t begin, size_t count, bool packed, bool inserting) {
+    Slot *slots = probe->table->slots;
+    size_t mask = probe->table->slot_count - 1;
+    const uint64_t *words = probe->words + begin;
+    uint32_t *ids = probe->ids + begin;
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = (uint32_t)((packed ? hash_integer(words[i]) : words[i]) & mask);
+        if (mask >= CACHED_SLOTS_MAX) __builtin_prefetch(&slots[ids[i]], 0, 2);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t at = ids[i];
+        while (slots[at].id_plus_one &&
+               !(slots[at].word == words[i] && (packed || row_has_key(probe, begin + i, slots[at].id_plus_one - 1))))
+            at = (at + 1) & mask;
+        if (inserting && !slots[at].id_plus_one) {
+            probe->added.rows[probe->added.count++] = (uint32_t)(begin + i);
+            slots[at] = (Slot){words[i], (uint32_t)(probe->table->keys->rows + probe->added.count)};
+        }
+        ids[i] = slots[at].id_plus_one - 1;
+    }
+}
+
+static void reserve_slots(KeyTable *table, size_t key_count) {
+    if (2 * key_count <= table->slot_count) return;
+    size_t slot_count = MAX(table->slot_count, (size_t)8);
+    while (slot_count < 2 * key_count) slot_count *= 2;
+    Slot *slots = NEW_ZEROED_ARRAY(Slot, slot_count);
+    for (size_t i = 0; i < table->slot_count; i++) {
+        Slot slot = table->slots[i];
+        if (!slot.id_plus_one) continue;
+        size_t at = (table->packed ? hash_integer(slot.word) : slot.word) & (slot_count - 1);
+        while (slots[at].id_plus_one) at = (at + 1) & (slot_count - 1);
+        slots[at] = slot;
+    }
+    memory_free(table->slots);
+    table->slots = slots;
+    table->slot_count = slot_count;
+}
+
+static void insert_rows(KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
+    AUTO(memory) uint64_t *owned_words = NULL;
+    AUTO(memory) uint32_t *added = NEW_ARRAY(uint32_t, rows);
+    Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids, {added}};
+    for (size_t begin = 0; begin < rows; begin += PROBE_ROWS) {
+        size_t count = MIN((size_t)PROBE_ROWS, rows - begin);
+        reserve_slots(table, table->keys->rows + probe.added.count + count);
+        if (table->packed)
+            probe_rows(&probe, begin, count, true, true);
+        else
+            probe_rows(&probe, begin, count, false, true);
+    }
+    if (!probe.added.count) return;
+    for (size_t i = 0; i < table->keys->column_count; i++)
+        column_append_rows(table->keys->columns[i], keys[i], added, probe.added.count);
+    table->keys->rows += probe.added.count;
+}
+
+/* A packed word holds the value under a NULL, which must match nothing. */
+static void forget_null_rows(const Column *key, uint32_t *ids) {
+    if (!key->type->nullable) return;
+    for (size_t i = 0; i < key->rows; i++) {
+        size_t row = i;
+        const Column *flat = column_resolve(key, &row);
+        if (column_is_null(flat, row)) ids[i] = KEY_ABSENT;
+    }
+}
+
+static void find_rows(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
+    AUTO(memory) uint64_t *owned_words = NULL;
+    Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids};
+    for (size_t begin = 0; begin < rows; begin += PROBE_ROWS) {
+        size_t count = MIN((size_t)PROBE_ROWS, rows - begin);
+        if (table->packed)
+            probe_rows(&probe, begin, count, true, false);
+        else
+            probe_rows(&probe, begin, count, false, false);
+    }
+    for (size_t i = 0; table->packed && i < table->keys->column_count; i++) forget_null_rows(keys[i], ids);
+}
+
+/* ---- Stage 1: combining codes ---- */
+
+/* Row i's combination is codes[i], below `count`. A column is added as a new leading digit. */
+typedef struct Combinations {
+    uint32_t *codes;
+    size_t rows, count, count_max;
+} Combinations;
+
+/* The digits are the values' distances from the least, so a signed column may wrap around. */
+#define DEFINE_RANGE_KERNELS(Item)                                                                                   \
+    KERNEL uint64_t span_##Item(const void *data, size_t rows, uint64_t *least) {                                    \
+        const Item *values = data;                                                                                   \
+        Item low = values[0], high = values[0];                                                                      \
+        for (size_t i = 0; i < rows; i++) low = MIN(low, values[i]), high = MAX(high, values[i]);                    \
+        *least = low;                                                                                                \
+        return (uint64_t)high - low;                                                                                 \
+    }                                                                                                                \
+    KERNEL void add_##Item(uint32_t *restrict codes, const void *data, size_t rows, uint64_t least, size_t weight) { \
+        const Item *values = data;                                                                                   \
+        for (size_t i = 0; i < rows; i++) codes[i] += (uint32_t)(values[i] - (Item)least) * (uint32_t)weight;        \
+    }
+DEFINE_RANGE_KERNELS(uint8_t)
+DEFINE_RANGE_KERNELS(uint16_t)
+DEFINE_RANGE_KERNELS(uint32_t)
+DEFINE_RANGE_KERNELS(uint64_t)
+
+static const struct {
+    uint64_t (*span)(const void *data, size_t rows, uint64_t *least);
+    void (*add)(uint32_t *codes, const void *data, size_t rows, uint64_t least, size_t weight);
+} range_kernels[] = {
+    [1] = {span_uint8_t, add_uint8_t},
+    [2] = {span_uint16_t, add_uint16_t},
+    [4] = {span_uint32_t, add_uint32_t},
+    [8] = {span_uint64_t, add_uint64_t},
+};
+
+static size_t digit_room(const Combinations *combinations) { return combinations->count_max / combinations->count; }
+
+static bool add_digits(Combinations *combinations, const void *data, size_t width, uint64_t least, size_t base) {
+    if (base > digit_room(combinations)) return false;
+    if (base > 1) range_kernels[width].add(combinations->codes, data, combinations->rows, least, combinations->count);
+    combinations->count *= base;
+    return true;
+}
+
+/* Numbers values that are few but far apart, such as the starts of hours. */
+static bool add_sparse_digits(Combinations *combinations, const Column *key) {
+    uint16_t slots[1 << SPARSE_BITS] = {0};
+    uint64_t seen[SPARSE_VALUES_MAX + 1], strip[STRIP_ROWS];
+    size_t base = 0, base_max = MIN(digit_room(combinations), (size_t)SPARSE_VALUES_MAX);
+    uint32_t weight = (uint32_t)combinations->count;
+    for (size_t begin = 0; begin < key->rows; begin += STRIP_ROWS) {
+        size_t count = MIN((size_t)STRIP_ROWS, key->rows - begin);
+        const uint64_t *values = column_widen_integers(key, begin, count, strip);
+        uint32_t *codes = combinations->codes + begin;
+        for (size_t i = 0; i < count; i++) {
+            size_t at = (values[i] * 0x9e3779b97f4a7c15ULL) >> (64 - SPARSE_BITS);
+            while (UNLIKELY(!slots[at] || seen[slots[at]] != values[i])) {
+                if (slots[at]) {
+                    at = (at + 1) % COUNT_OF(slots);
+                    continue;
+                }
+                if (base == base_max) return false;
+                slots[at] = (uint16_t)++base;
+                seen[base] = values[i];
+            }
+            codes[i] += (slots[at] - 1U) * weight;
+        }
+    }
+    combinations->count *= base;
+    return true;
+}
+
+static bool add_integer_digits(Combinations *combinations, const Column *key, bool alone) {
+    if (key->nulls && !add_digits(combinations, key->nulls, 1, 0, 2)) return false;
+    size_t width = key->type->width;
+    uint64_t least, span = range_kernels[width].span(key->data, key->rows, &least);
+    if (span < digit_room(combinations)) return add_digits(combinations, key->data, width, least, span + 1);
+    return !alone && add_sparse_digits(combinations, key);
+}
+
+static bool combine_codes(Combinations *combinations, Column *const *keys, size_t key_count) {
+    for (size_t i = 0; i < key_count; i++)
+        if (keys[i]->form == FORM_FLAT && !is_native_integer(keys[i]->type)) return false;
+    memset(combinations->codes, 0, combinations->rows * sizeof(uint32_t));
+    /* Dictionaries go first: their size is not negotiable, and integers adapt to the room that is left. */
+    for (size_t i = 0; i < key_count; i++)
+        if (keys[i]->form == FORM_DICTIONARY)
+            TRY(add_digits(combinations, keys[i]->codes, sizeof(uint32_t), 0, keys[i]->values->rows));
+    for (size_t i = 0; i < key_count; i++)
+        if (keys[i]->form == FORM_FLAT) TRY(add_integer_digits(combinations, keys[i], key_count == 1));
+    return true;
+}
+
+/* The keys of the first row of each combination. `ids` becomes each row's place among them. NULL if not worthwhile. */
+static Batch *distinct_combinations(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
+    size_t key_count = table->keys->column_count;
+    Combinations combinations = {ids, rows, 1, MIN(rows * COMBINATIONS_PER_ROW, (size_t)COMBINATIONS_MAX)};
+    if (rows < COMBINE_ROWS_MIN || !combine_codes(&combinations, keys, key_count)) return NULL;
+    AUTO(memory) uint32_t *places = NEW_ZEROED_ARRAY(uint32_t, combinations.count);
+    AUTO(memory) uint32_t *first_rows = NEW_ARRAY(uint32_t, MIN(rows, combinations.count));
+    uint32_t distinct = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t *place = &places[ids[row]];
+        if (UNLIKELY(!*place)) {
+            first_rows[distinct] = (uint32_t)row;
+            *place = ++distinct;
+        }
+        ids[row] = *place - 1;
+    }
+    Batch *firsts = batch_new(key_count, distinct);
+    for (size_t i = 0; i < key_count; i++) firsts->columns[i] = column_gather(keys[i], first_rows, distinct);
+    return firsts;
+}
+
+static void spread_ids(uint32_t *restrict ids, size_t rows, const uint32_t *restrict first_ids) {
+    for (size_t row = 0; row < rows; row++) ids[row] = first_ids[ids[row]];
+}
+
+bool key_table_insert(KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids, Error *err) {
+    size_t count = key_table_count(table);
+    if (count + rows > KEYS_MAX) return FAIL(err, ERR_MEMORY_LIMIT_EXCEEDED, "more than %d distinct keys", KEYS_MAX);
+    if (2 * (count + rows) > table->slot_count) TRY(memory_admit(2 * table->slot_count, sizeof(Slot), err));
+    if (!rows) return true;
+    AUTO(batch) Batch *firsts = distinct_combinations(table, keys, rows, ids);
+    if (!firsts) {
+        insert_rows(table, keys, rows, ids);
+        return true;
+    }
+    AUTO(memory) uint32_t *first_ids = NEW_ARRAY(uint32_t, firsts->rows);
+    insert_rows(table, firsts->columns, firsts->rows, first_ids);
+    if (count || key_table_count(table) != firsts->rows) spread_ids(ids, rows, first_ids); /* Else places are ids. */
+    return true;
+}
+
+void key_table_find(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
+    if (!table->slot_count || !rows) {
+        for (size_t row = 0; row < rows; row++) ids[row] = KEY_ABSENT;
+        return;
+    }
+    AUTO(batch) Batch *firsts = distinct_combinations(table, keys, rows, ids);
+    if (!firsts) {
+        find_rows(table, keys, rows, ids);
+        return;
+    }
+    AUTO(memory) uint32_t *first_ids = NEW_ARRAY(uint32_t, firsts->rows);
+    find_rows(table, firsts->columns, firsts->rows, first_ids);
+    spread_ids(ids, rows, first_ids);
+}
