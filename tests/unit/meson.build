@@ -1,6 +1,8 @@
 check = dependency('check', required: false)
 unit_tests = [
   'base',
+  'formats',
+  'json',
   'types',
   'value_text',
 ]
