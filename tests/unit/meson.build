@@ -5,11 +5,21 @@ unit_tests = [
   'json',
   'types',
   'value_text',
+  'bitpack',
+  'codecs',
+  'disk_store',
+  'recovery',
 ]
 if check.found()
+  unit_support = static_library(
+    'unit_support', 'faulty_files.c', 'stored_parts.c',
+    dependencies: [riffle_dependency, check],
+    build_by_default: false,
+  )
   foreach name : unit_tests
     program = executable(
       'test_' + name, 'test_' + name + '.c', 'main.c',
+      link_with: unit_support,
       dependencies: [riffle_dependency, check],
       build_by_default: false,
     )
