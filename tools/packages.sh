@@ -1,0 +1,36 @@
+# Sourced by the other tools, from the top of the checkout: the Debian packages that each needs.
+
+build_packages=(
+    gcc g++ meson ninja-build pkg-config tzdata
+    libcurl4-openssl-dev libglib2.0-dev libinih-dev libjemalloc-dev libmicrohttpd-dev libpcre2-dev librdkafka-dev
+    libuv1-dev libxxhash-dev libyajl-dev libzstd-dev
+)
+test_packages=(check curl default-jre-headless maven python3-confluent-kafka python3-pytest)
+lint_packages=(check clang-format clang-tidy flake8 git mypy python3-confluent-kafka python3-pytest)
+
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian. Going on in the hope that the like of these are installed: $*" >&2
+        return
+    fi
+    local missing=() package as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        as_root=(sudo)
+        if ! command -v sudo >/dev/null; then
+            echo "Run this as root first: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Makes a build directory unless it is there. A newer compiler's new warnings stop CI, but not a user's build.
+set_up_build() {
+    [[ -f $1/build.ninja ]] || meson setup "$@" -Dwerror="$([[ ${CI:-} ]] && echo true || echo false)" >&2
+}
