@@ -151,7 +151,9 @@ static bool decode_array(Reader *in, const Type *type, size_t count, const Selec
     AUTO(memory) uint64_t *offsets = NEW_ARRAY(uint64_t, count + 1);
     TRY(well_formed(spans_decode(in, count, offsets) && offsets[count] <= UINT32_MAX, err));
     size_t element_count = offsets[count];
-    TRY(memory_admit(element_count, MAX(type->children[0]->width, sizeof(uint64_t)), err));
+    /* A part's summary is decoded as the part is written, which must work when memory is at its limit. */
+    if (element_count > BATCH_ROWS)
+        TRY(memory_admit(element_count, MAX(type->children[0]->width, sizeof(uint64_t)), err));
     AUTO(selection) Selection chosen = rows ? select_elements(offsets, rows) : (Selection){0};
     AUTO(column) Column *elements = NULL;
     TRY(decode_child(in, type->children[0], element_count, rows ? &chosen : NULL, &elements, err));

@@ -37,20 +37,23 @@ CommitLog *commit_log_new(FileOps *files, const char *directory) {
     return log;
 }
 
-void commit_log_release(CommitLog **variable) {
-    CommitLog *log = TAKE(*variable);
-    if (!log) return;
-    if (log->wants_seal) {
-        AUTO(buffer) Buffer seal = {0};
-        commit_log_begin_record(&seal);
-        Error ignored; /* Without its seal the log is merely as after a crash. */
-        (void)!commit_log_append(log, &seal, &ignored);
-    }
-    file_release(&log->file);
-    g_free(log->directory);
-    g_free(log->path);
-    g_free(log->new_path);
-    memory_free(log);
+/* Failure is ignored: without its seal, the log is merely as after a crash. */
+static void seal(CommitLog *log) {
+    AUTO(buffer) Buffer empty = {0};
+    commit_log_begin_record(&empty);
+    Error ignored;
+    (void)!commit_log_append(log, &empty, &ignored);
+}
+
+void commit_log_release(CommitLog **log) {
+    CommitLog *dying = TAKE(*log);
+    if (!dying) return;
+    if (dying->wants_seal) seal(dying);
+    file_release(&dying->file);
+    g_free(dying->directory);
+    g_free(dying->path);
+    g_free(dying->new_path);
+    memory_free(dying);
 }
 
 const char *commit_log_path(const CommitLog *log) { return log->path; }

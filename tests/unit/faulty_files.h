@@ -20,8 +20,8 @@ typedef struct FileCounts {
 } FileCounts;
 
 FileOps *faulty_files_new(uint64_t seed);
-void faulty_files_arm(FileOps *files, Fault fault); /* Restarts the counts of calls. */
-bool faulty_files_fired(const FileOps *files);      /* Since it was armed. */
-FileCounts faulty_files_counts(const FileOps *files);
+void faulty_files_arm(FileOps *ops, Fault fault); /* Restarts the counts of calls. */
+bool faulty_files_fired(const FileOps *ops);      /* Since it was armed. */
+FileCounts faulty_files_counts(const FileOps *ops);
 /* Every handle must be closed. Disarms the fault. */
-void faulty_files_cut_power(FileOps *files, PowerCut cut);
+void faulty_files_cut_power(FileOps *ops, PowerCut cut);
