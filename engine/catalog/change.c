@@ -34,6 +34,7 @@ void change_release(Change **change) {
     }
     pthread_mutex_unlock(&dying->engine->write_mutex);
     if (dying->holds_commit_lock) pthread_mutex_unlock(&dying->engine->commit_mutex);
+    run_state_release(&dying->exec.run);
     snapshot_release(&dying->draft);
     snapshot_release(&dying->replaced);
     arena_release(&dying->arena);
@@ -207,6 +208,7 @@ Change *change_begin(Engine *engine, Progress *progress) {
     Change *change = change_begin_quick(engine);
     change->holds_commit_lock = true;
     change->exec.progress = progress;
+    change->exec.run = run_state_new();
     return change;
 }
 

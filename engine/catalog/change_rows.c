@@ -149,12 +149,10 @@ static bool rewrite_part(Change *change, const Object *object, const Part *which
 }
 
 static bool check_updatable(const Table *table, const Expr *const *values, Error *err) {
-    AUTO(memory) bool *is_fixed = table_inputs_of(table, NULL);
-    for (size_t i = table->declared_count; i < table->columns.count; i++)
-        if (table->columns.items[i].default_value) expr_mark_inputs(table->columns.items[i].default_value, is_fixed);
+    AUTO(memory) bool *is_fixed = table_key_inputs(table);
     for (size_t i = 0; i < table->declared_count; i++) {
         const TableColumn *column = &table->columns.items[i];
-        if (values[i] && (is_fixed[i] || column->is_key || i == table->version || !column->stored_name))
+        if (values[i] && (is_fixed[i] || i == table->version || !column->stored_name))
             return FAIL(err, ERR_CANNOT_UPDATE_COLUMN, "%s is a key, a version or an ALIAS, which cannot be updated",
                         excerpt(str_from(column->name)).text);
     }

@@ -98,9 +98,8 @@ void granule_keep(Granule *granule, Selection rising_rows) {
 bool granule_filter(Granule *granule, const Expr *condition, Error *err) {
     if (!granule->picked.count) return true;
     TRY(granule_load_inputs(granule, condition, err));
-    AUTO(column) Column *verdicts = NULL;
-    TRY(expr_eval(condition, granule->exec, granule->rows, &verdicts, err));
-    AUTO(selection) Selection passing = selection_where(verdicts);
+    AUTO(selection) Selection passing = {0};
+    TRY(expr_select(condition, granule->exec, granule->rows, &passing, err));
     granule_keep(granule, passing);
     return true;
 }

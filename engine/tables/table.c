@@ -10,6 +10,16 @@ bool *table_inputs_of(const Table *table, const Expr *expr) {
     return used;
 }
 
+bool *table_key_inputs(const Table *table) {
+    bool *used = table_inputs_of(table, NULL);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const TableColumn *column = &table->columns.items[i];
+        used[i] |= column->is_key;
+        if (column->is_key && i >= table->declared_count) expr_mark_inputs(column->default_value, used);
+    }
+    return used;
+}
+
 static bool is_storable(const Type *type) {
     for (size_t i = 0; i < type->child_count; i++) TRY(is_storable(type->children[i]));
     return type->kind != TYPE_NOTHING && type->kind != TYPE_INTERVAL;
@@ -221,11 +231,10 @@ static bool is_same_column(const Table *table, size_t column, const Table *befor
 
 /* Whether the declared columns behind a computed key still have their types. */
 static bool has_same_inputs(const Table *table, const Table *before) {
-    for (size_t key = before->declared_count; key < before->columns.count; key++) {
-        AUTO(memory) bool *inputs = table_inputs_of(before, before->columns.items[key].default_value);
-        for (size_t i = 0; i < before->declared_count; i++)
-            if (inputs[i])
-                TRY(is_same_column(table, schema_find(&table->declared, before->declared.items[i].name), before, i));
+    AUTO(memory) bool *inputs = table_key_inputs(before);
+    for (size_t i = 0; i < before->declared_count; i++) {
+        if (!inputs[i] || before->columns.items[i].is_key) continue;
+        TRY(is_same_column(table, schema_find(&table->declared, before->declared.items[i].name), before, i));
     }
     return true;
 }

@@ -100,5 +100,6 @@ MUST_USE bool table_complete_rows(const Table *table, const Exec *exec, const Ti
 MUST_USE bool table_default_values(const Table *table, const Exec *exec, size_t column, const Batch *rows, Column **out,
                                    Error *err);
 bool *table_inputs_of(const Table *table, const Expr *expr); /* A flag for each column; the caller frees them. */
+bool *table_key_inputs(const Table *table); /* Likewise: the keys, and the columns that keys are computed from. */
 /* Whether rows that the other definition stored are in the order, partitions and form that this one expects. */
 MUST_USE bool table_check_successor(const Table *table, const Table *before, Error *err);

@@ -69,9 +69,12 @@ static bool find_engine(const AstExpr *engine, size_t *out, Error *err) {
 static bool apply_setting(TablePlanner *planner, const AstSetting *setting, Error *err) {
     bool is_number = setting->value.kind == LITERAL_UNSIGNED || setting->value.kind == LITERAL_BOOL;
     uint64_t number = is_number ? setting->value.unsigned_value : 0;
-    if (!strcmp(setting->name, "allow_nullable_key")) {
-        planner->allows_nullable_key = number != 0;
-        return is_number || FAIL(err, ERR_BAD_ARGUMENTS, "allow_nullable_key must be 0 or 1");
+    bool *flag = !strcmp(setting->name, "allow_nullable_key")                     ? &planner->allows_nullable_key
+                 : !strcmp(setting->name, "allow_dimensions_outside_sorting_key") ? &planner->allows_loose_columns
+                                                                                  : NULL;
+    if (flag) {
+        *flag = number != 0;
+        return is_number || FAIL(err, ERR_BAD_ARGUMENTS, "%s must be 0 or 1", setting->name);
     }
     if (!strcmp(setting->name, "index_granularity")) {
         planner->table->granule_rows = MIN(number, (uint64_t)GRANULE_ROWS_MAX);
@@ -150,28 +153,40 @@ static bool is_summable(const TableColumn *column) {
 static bool plan_summing(TablePlanner *planner, AstExprList args, Error *err) {
     Table *table = planner->table;
     if (args.count && ast_is_call(args.items[0], "tuple")) args = args.items[0]->args;
-    const Expr *partition = table->partition == NOT_FOUND ? NULL : table->columns.items[table->partition].default_value;
-    AUTO(memory) bool *is_kept = table_inputs_of(table, partition);
-    VEC_EACH (key, &table->order_by) {
-        if (*key >= table->declared_count) expr_mark_inputs(table->columns.items[*key].default_value, is_kept);
-    }
+    AUTO(memory) bool *is_kept = table_key_inputs(table);
     for (size_t i = 0; i < table->declared_count; i++) {
         TableColumn *column = &table->columns.items[i];
         if (column->type->kind == TYPE_ARRAY && strstr(column->name, "Map.")) {
             error_set(err, ERR_NOT_IMPLEMENTED, "SummingMergeTree does not sum a Nested column whose name ends in Map");
             return WITH_HINT(err, "use SimpleAggregateFunction(sumMap, Map(...))");
         }
-        if (!args.count && column->stored_name && !column->is_key && !is_kept[i] && !column->fold &&
-            is_summable(column))
+        if (!args.count && column->stored_name && !is_kept[i] && !column->fold && is_summable(column))
             TRY(bind_fold(planner, column, "sumWithOverflow", err));
     }
     VEC_EACH (arg, &args) {
         size_t i;
         TRY(find_engine_column(table, *arg, &i, err));
         TableColumn *column = &table->columns.items[i];
-        if (column->is_key || is_kept[i])
-            return FAIL_AT(err, (*arg)->position, ERR_BAD_ARGUMENTS, "a column of a key cannot be summed");
+        if (is_kept[i]) return FAIL_AT(err, (*arg)->position, ERR_BAD_ARGUMENTS, "a column of a key cannot be summed");
         if (!column->fold && is_summable(column)) TRY(bind_fold(planner, column, "sumWithOverflow", err));
+    }
+    return true;
+}
+
+/* A column that is neither key nor aggregate keeps its first value, which is seldom what a rollup's author meant. */
+static bool check_dimensions(const TablePlanner *planner, Error *err) {
+    const Table *table = planner->table;
+    AUTO(memory) bool *is_key = table_key_inputs(table);
+    bool has_aggregates = false;
+    VEC_EACH (column, &table->columns) has_aggregates |= column->fold != NULL;
+    for (size_t i = 0; has_aggregates && !planner->allows_loose_columns && i < table->declared_count; i++) {
+        const TableColumn *column = &table->columns.items[i];
+        if (is_key[i] || column->fold || column->default_kind > AST_DEFAULT_VALUE) continue;
+        error_set(err, ERR_BAD_ARGUMENTS,
+                  "column %s is neither in a key nor an aggregate, so rows that differ in it would be combined",
+                  excerpt(str_from(column->name)).text);
+        error_set_position(err, planner->create->columns.items[i].position);
+        return WITH_HINT(err, "add it to ORDER BY, or add SETTINGS allow_dimensions_outside_sorting_key = 1");
     }
     return true;
 }
@@ -186,5 +201,5 @@ bool plan_table_merging(TablePlanner *planner, Error *err) {
         if (column->type->kind == TYPE_STATE) column->fold = column->type->aggregate;
         if (column->type->simple_aggregate) TRY(bind_fold(planner, column, column->type->simple_aggregate, err));
     }
-    return table->kind != TABLE_SUMMING || plan_summing(planner, args, err);
+    return table->kind == TABLE_SUMMING ? plan_summing(planner, args, err) : check_dimensions(planner, err);
 }

@@ -7,7 +7,7 @@ typedef struct TablePlanner {
     const Planning *planning;
     const AstCreate *create;
     Table *table;
-    bool allows_nullable_key;
+    bool allows_nullable_key, allows_loose_columns;
 } TablePlanner;
 
 MUST_USE bool plan_table_columns(TablePlanner *planner, const StoredNames *stored_names, Error *err);

@@ -94,9 +94,8 @@ static bool next_merged(TableScan *scan, Lane *lane, Batch **out, Error *err) {
         if (!rows) break;
         for (size_t i = 0; rows->rows && i < scan->late.count; i++) {
             AUTO(batch) Batch *before = TAKE(rows);
-            AUTO(column) Column *verdicts = NULL;
-            TRY(expr_eval(scan->late.items[i], scan->exec, before, &verdicts, err));
-            AUTO(selection) Selection passing = selection_where(verdicts);
+            AUTO(selection) Selection passing = {0};
+            TRY(expr_select(scan->late.items[i], scan->exec, before, &passing, err));
             rows = batch_select(before, passing);
         }
         if (rows->rows) *out = wanted_columns(scan, rows);

@@ -3,6 +3,7 @@ unit_tests = [
   'base',
   'formats',
   'json',
+  'columns',
   'types',
   'value_text',
   'bitpack',

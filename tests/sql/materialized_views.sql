@@ -1,0 +1,43 @@
+-- Views: chains, several on one source, casts and defaults in the target, and all or nothing.
+CREATE TABLE raw (at DateTime, user UInt64, amount Int32, doubled Int64 MATERIALIZED amount * 2) ENGINE = MergeTree ORDER BY at;
+CREATE TABLE big (user String, amount Int64, note String DEFAULT 'big') ENGINE = MergeTree ORDER BY user;
+CREATE TABLE shares (user String, share Int64) ENGINE = MergeTree ORDER BY user;
+CREATE TABLE days (day Date, users AggregateFunction(uniqExact, UInt64), total AggregateFunction(sum, Int32))
+ENGINE = AggregatingMergeTree ORDER BY day;
+CREATE MATERIALIZED VIEW to_big TO big AS SELECT doubled AS amount, user FROM raw WHERE abs(raw.amount) >= 10;
+CREATE MATERIALIZED VIEW to_shares TO shares AS SELECT user, intDiv(1000, amount - 26) AS share FROM big;
+CREATE MATERIALIZED VIEW to_days TO days AS
+SELECT toDate(at) AS day, uniqExactState(user) AS users, sumState(amount) AS total FROM raw GROUP BY day;
+INSERT INTO raw VALUES ('2040-01-01 10:00:00', 1, 5), ('2040-01-01 11:00:00', 2, 50), ('2040-01-02 10:00:00', 1, -12);
+--@ reopen
+INSERT INTO raw VALUES ('2040-01-01 12:00:00', 2, 1);
+SELECT * FROM big ORDER BY user;
+--> 1	-24	big
+--> 2	100	big
+SELECT * FROM shares ORDER BY user;
+--> 1	-20
+--> 2	13
+SELECT day, uniqExactMerge(users), sumMerge(total) FROM to_days GROUP BY day ORDER BY day;
+--> 2040-01-01	2	56
+--> 2040-01-02	1	-12
+INSERT INTO raw VALUES ('2040-01-03 10:00:00', 3, 13);
+--! ILLEGAL_DIVISION
+--@ own
+SELECT (SELECT count() FROM raw), (SELECT count() FROM big), (SELECT count() FROM days);
+--> 4	2	2
+
+CREATE MATERIALIZED VIEW misnamed TO shares AS SELECT user, amount AS shar, 1 AS extra FROM raw;
+--! THERE_IS_NO_COLUMN
+--@ own
+CREATE MATERIALIZED VIEW around TO raw AS SELECT toUInt64(user) AS user FROM shares;
+--! INFINITE_LOOP
+
+-- A view outlives its target, and refuses rows until that is back.
+DROP TABLE shares;
+--@ own
+INSERT INTO raw VALUES ('2040-01-04 10:00:00', 4, 40);
+--! UNKNOWN_TABLE
+CREATE TABLE shares (user String, share Int64) ENGINE = MergeTree ORDER BY user;
+INSERT INTO raw VALUES ('2040-01-04 10:00:00', 4, 40);
+--! TOO_DEEP_RECURSION
+SELECT * FROM shares;

@@ -1,0 +1,41 @@
+-- own-semantics
+-- What the clock sets off: refreshable views and dictionaries' lifetimes.
+SYSTEM SET FAKE TIME '2040-01-01 00:10:00';
+CREATE TABLE source (n UInt64) ENGINE = MergeTree ORDER BY n;
+INSERT INTO source VALUES (1);
+CREATE MATERIALIZED VIEW hourly REFRESH EVERY 1 HOUR OFFSET 5 MINUTE ENGINE = MergeTree ORDER BY tuple() AS
+SELECT now() AS at, sum(n) AS total FROM source;
+CREATE TABLE history (at DateTime, share Int64) ENGINE = MergeTree ORDER BY at;
+CREATE MATERIALIZED VIEW recording REFRESH AFTER 1 HOUR APPEND TO history AS
+SELECT now() AS at, intDiv(6, 6 - toInt64(sum(n))) AS share FROM source;
+SYSTEM WAIT VIEW hourly;
+SYSTEM WAIT VIEW recording;
+INSERT INTO source VALUES (2);
+SYSTEM SET FAKE TIME '2040-01-01 01:04:59';
+SELECT * FROM hourly;
+--> 2040-01-01 00:10:00	1
+--@ reopen
+SYSTEM SET FAKE TIME '2040-01-01 01:05:00';
+SELECT * FROM hourly;
+--> 2040-01-01 01:05:00	3
+SYSTEM SET FAKE TIME '2040-01-01 01:10:00';
+SELECT * FROM history ORDER BY at;
+--> 2040-01-01 00:10:00	1
+--> 2040-01-01 01:10:00	2
+INSERT INTO source VALUES (3);
+SYSTEM REFRESH VIEW recording;
+SYSTEM WAIT VIEW recording;
+--! REFRESH_FAILED ILLEGAL_DIVISION
+SELECT count() FROM history;
+--> 2
+
+CREATE DICTIONARY known (n UInt64) PRIMARY KEY n SOURCE(CLICKHOUSE(TABLE 'source')) LIFETIME(MIN 30 MAX 60) LAYOUT(FLAT());
+SELECT dictHas('known', 4);
+--> 0
+INSERT INTO source VALUES (4);
+SYSTEM SET FAKE TIME '2040-01-01 01:10:29';
+SELECT dictHas('known', 4);
+--> 0
+SYSTEM SET FAKE TIME '2040-01-01 01:11:00';
+SELECT dictHas('known', 4);
+--> 1
