@@ -42,7 +42,7 @@ static bool read_split_tuple(RowBuilder *builder, FieldReader *reader, TextField
     return true;
 }
 
-static bool put_unusual_field(RowBuilder *builder, FieldReader *reader, Slot *slot, TextField field) {
+static bool put_field(RowBuilder *builder, FieldReader *reader, Slot *slot, TextField field) {
     const Type *type = slot->field.type;
     bool is_split = is_split_tuple(reader, field, type);
     if (!is_split && is_left_out(reader, field, type)) return true;
@@ -60,13 +60,35 @@ static bool put_unusual_field(RowBuilder *builder, FieldReader *reader, Slot *sl
     return true;
 }
 
-TEMPLATE bool put_field(RowBuilder *builder, FieldReader *reader, Slot *slot, TextField field) {
-    bool is_usual = field.text.size && !field.has_escapes && slot->kind != SLOT_OTHER && slot->kind != SLOT_UNWANTED;
-    char first = field.text.data[0];
-    if (UNLIKELY(!is_usual || first == '\\' || first == 'N' || first == 'n'))
-        return put_unusual_field(builder, reader, slot, field);
+/* The end of an unquoted string, or its first backslash; NULL if it is empty or has blanks around it. */
+TEMPLATE const char *find_plain_end(const FieldReader *reader, const char *start) {
+    for (const char *at = start;; at += LANE_COUNT) {
+        Lanes lanes = lanes_load(at);
+        unsigned stops = LANES_MASK((lanes == (uint8_t)reader->separator) | (lanes < ' ') | (lanes == '\\'));
+        if (!stops && at + LANE_COUNT < reader->end) continue;
+        const char *stop = MIN(at + __builtin_ctz(stops | 1 << LANE_COUNT), reader->end);
+        return stop > start && *start != ' ' && stop[-1] != ' ' ? stop : NULL;
+    }
+}
+
+/* The fast path, for a value that needs no unescaping and is plainly not NULL. If it declines, nothing has changed. */
+TEMPLATE bool take_usual_field(RowBuilder *builder, FieldReader *reader, Slot *slot) {
+    const char *end = reader->end, *stop;
+    bool is_csv = reader->variant & INPUT_CSV, is_quoted = is_csv && *reader->at == '"';
+    const char *start = reader->at + is_quoted;
+    if (!slot_is_string(slot))
+        stop = slot_scan(slot, builder->base.rows, start, true);
+    else if (is_quoted)
+        stop = lanes_find_padded(start, end, '"');
+    else
+        stop = find_plain_end(reader, start);
+    if (!stop || stop + is_quoted > end || (is_quoted && *stop != '"')) return false;
+    const char *after = stop + is_quoted;
+    if (after < end && *after != reader->separator && !is_line_end(*after)) return false;
+    if (slot_is_string(slot)) slot_put_string(slot, builder->base.rows, (Str){start, (size_t)(stop - start)});
     row_claim(builder, slot);
-    return row_put_text(builder, slot, field.text);
+    end_field(reader, after);
+    return true;
 }
 
 /* Reads to the end of the row, and counts the fields up to the last that is not empty. */
@@ -82,9 +104,11 @@ TEMPLATE bool read_row(DelimitedDecoder *decoder, FieldReader *reader) {
     size_t count = decoder->fields.count;
     for (size_t i = 0; i < count; i++) {
         if (UNLIKELY(!reader->row_has_more)) return refuse_field_count(builder, count, i);
+        Slot *slot = decoder->fields.items[i];
+        if (LIKELY(slot && decoder->separator_ends_scalars && take_usual_field(builder, reader, slot))) continue;
         TextField field = read_field(reader);
-        if (decoder->fields.items[i])
-            TRY(put_field(builder, reader, decoder->fields.items[i], field));
+        if (slot)
+            TRY(put_field(builder, reader, slot, field));
         else
             builder->skipped++;
     }
@@ -166,6 +190,7 @@ bool delimited_open(const InputFormat *format, const DecodeOptions *options, Dec
     decoder->variant = format->variant;
     decoder->separator = format->variant & INPUT_CSV ? options->settings->format_csv_delimiter : '\t';
     decoder->guesses_separator = decoder->separator == ',';
+    decoder->separator_ends_scalars = strchr(USUAL_SEPARATORS, decoder->separator);
     decoder->messages_have_headers = !options->head.size && format->variant & INPUT_WITH_NAMES;
     Str rows = options->head;
     if (rows.size && !delimited_read_header(decoder, &rows)) {

@@ -4,12 +4,15 @@
 #include "ingest/fields.h"
 #include "ingest/header.h"
 
+#define USUAL_SEPARATORS ",;\t|"
+
 typedef struct DelimitedDecoder {
     RowBuilder builder;
     FieldMap fields;
     intptr_t variant;
     char separator;
-    bool guesses_separator; /* CSV, unless a setting chose one. */
+    bool guesses_separator;      /* CSV, unless a setting chose one. */
+    bool separator_ends_scalars; /* Unlike a space or a dot, it cannot be part of a number or a time. */
     bool messages_have_headers;
 } DelimitedDecoder;
 

@@ -1,7 +1,6 @@
 #include "ingest/delimited.h"
 
 enum { TITLE_ROWS_MAX = 10 };
-static const char usual_separators[] = ",;\t|";
 
 size_t delimited_field_count(intptr_t variant, const Type *type) {
     if (!(variant & INPUT_CSV) || type->kind != TYPE_TUPLE || !type->child_count) return 1;
@@ -100,14 +99,14 @@ static size_t score_separator(DelimitedDecoder *decoder, Str input, char separat
 static void choose_separator(DelimitedDecoder *decoder, Str *input) {
     const size_t declared_at = strlen("sep=");
     if (str_starts_with(*input, STR("sep=")) && input->size > declared_at + 1 &&
-        is_line_end(input->data[declared_at + 1]) && strchr(usual_separators, input->data[declared_at])) {
+        is_line_end(input->data[declared_at + 1]) && strchr(USUAL_SEPARATORS, input->data[declared_at])) {
         decoder->separator = input->data[declared_at];
         *input = str_slice(*input, declared_at + 1, input->size);
         return;
     }
-    decoder->separator = usual_separators[0];
+    decoder->separator = USUAL_SEPARATORS[0];
     size_t best = 0;
-    for (const char *separator = usual_separators; *separator && best <= decoder->builder.slot_count; separator++) {
+    for (const char *separator = USUAL_SEPARATORS; *separator && best <= decoder->builder.slot_count; separator++) {
         size_t score = score_separator(decoder, *input, *separator);
         if (score > best) decoder->separator = *separator;
         best = MAX(best, score);

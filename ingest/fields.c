@@ -23,7 +23,7 @@ static const char *find_closing_quote(const char *at, const char *end, bool *has
     return at;
 }
 
-TextField read_csv_field(FieldReader *reader) {
+static TextField read_csv_field(FieldReader *reader) {
     const char *start = skip_blanks(reader, reader->at), *end = reader->end;
     if (start < end && *start == '"') {
         TextField field = {.is_quoted = true};
@@ -47,11 +47,18 @@ static bool is_escaped(const char *start, const char *at) {
     return (at - run) % 2;
 }
 
-TextField read_escaped_field(FieldReader *reader) {
+static TextField read_tab_separated_field(FieldReader *reader) {
     const char *start = reader->at, *stop = find_field_end(reader, start);
-    while (stop < reader->end && is_escaped(start, stop)) stop = find_field_end(reader, stop + 1);
+    bool has_escapes = reader->variant & INPUT_ESCAPES && memchr(start, '\\', (size_t)(stop - start));
+    while (has_escapes && stop < reader->end && is_escaped(start, stop)) stop = find_field_end(reader, stop + 1);
     reader->at = stop;
-    return (TextField){{start, (size_t)(stop - start)}, .has_escapes = true};
+    return (TextField){{start, (size_t)(stop - start)}, .has_escapes = has_escapes};
+}
+
+TextField read_field(FieldReader *reader) {
+    TextField field = reader->variant & INPUT_CSV ? read_csv_field(reader) : read_tab_separated_field(reader);
+    end_field(reader, reader->at);
+    return field;
 }
 
 Str field_text(const FieldReader *reader, TextField field, Buffer *scratch) {

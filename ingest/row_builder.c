@@ -104,7 +104,11 @@ void row_put_null(RowBuilder *builder, Slot *slot) {
     builder->filled--;
 }
 
-bool row_parse_text(RowBuilder *builder, Slot *slot, Str text) {
+bool row_put_text(RowBuilder *builder, Slot *slot, Str text) {
+    if (slot_is_string(slot)) {
+        slot_put_string(slot, builder->base.rows, text);
+        return true;
+    }
     return parse_value(slot_open(slot, builder->base.rows), text, PARSE_INPUT, builder->zone, &builder->why) ||
            row_blame(builder, slot);
 }

@@ -50,14 +50,7 @@ MUST_USE bool row_refuse(RowBuilder *builder, Str bytes, Refusals refusals);
 
 /* These take a claimed slot that is wanted. Text must be padded. */
 void row_put_null(RowBuilder *builder, Slot *slot);
-MUST_USE bool row_parse_text(RowBuilder *builder, Slot *slot, Str text);
-TEMPLATE bool row_put_text(RowBuilder *builder, Slot *slot, Str text) {
-    if (!slot_is_string(slot))
-        return slot_scan(slot, builder->base.rows, text.data, true) == text.data + text.size ||
-               row_parse_text(builder, slot, text);
-    slot_put_string(slot, builder->base.rows, text);
-    return true;
-}
+MUST_USE bool row_put_text(RowBuilder *builder, Slot *slot, Str text);
 /* Adds the slot's name to `why`, and yields false. */
 bool row_blame(RowBuilder *builder, const Slot *slot);
 

@@ -1,8 +1,7 @@
 /* getSubcolumn(json, 'a.b' [, 'Type']), which is what `json.a.b` means.
  *
  * ClickHouse gives a Dynamic value, whose type varies by row. Here it is that value's text, as Nullable(String), which
- * prints the same. Where an expression converts the value or uses it as a number, the planner adds the third argument
- * (engine/query/json_paths.c). */
+ * prints the same. With a type, it is what CAST makes of the Dynamic value: a missing path gives the default. */
 #include "engine/functions/function.h"
 #include "engine/json/extract.h"
 #include "engine/json/scanner.h"

@@ -36,14 +36,20 @@ TEMPLATE unsigned lanes_mask_portable(LaneFlags flags) {
 #define LANES_MASK(flags) lanes_mask_portable((LaneFlags)(flags))
 #endif
 
-/* The first of three bytes, or `end`. The text needs no padding. */
-TEMPLATE const char *lanes_find(const char *at, const char *end, uint8_t a, uint8_t b, uint8_t c) {
+TEMPLATE const char *lanes_search(const char *at, const char *end, bool is_padded, uint8_t a, uint8_t b, uint8_t c) {
     for (; at < end; at += LANE_COUNT) {
-        Lanes lanes = lanes_load_before(at, end);
+        Lanes lanes = is_padded ? lanes_load(at) : lanes_load_before(at, end);
         unsigned found = LANES_MASK((lanes == a) | (lanes == b) | (lanes == c));
         if (found) return MIN(at + __builtin_ctz(found), end);
     }
     return end;
+}
+/* The first of three bytes, or `end`. The text needs no padding, but short text is much faster with it. */
+TEMPLATE const char *lanes_find(const char *at, const char *end, uint8_t a, uint8_t b, uint8_t c) {
+    return lanes_search(at, end, false, a, b, c);
+}
+TEMPLATE const char *lanes_find_padded(const char *at, const char *end, uint8_t byte) {
+    return lanes_search(at, end, true, byte, byte, byte);
 }
 
 /* Copies whole vectors, so both sides must be padded. Returns the end of the copy. */

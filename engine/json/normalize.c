@@ -101,8 +101,8 @@ static void move_to_path(Buffer *out, Str previous, Str path, size_t *open) {
     for (; *open > shared_objects; --*open) buffer_append_char(out, '}');
     if (previous.data) buffer_append_char(out, ',');
     for (const char *at = path.data + shared_bytes, *end = path.data + path.size;; ++*open) {
-        const char *dot = lanes_find(at, end, '.', '.', '.');
-        json_write_string(out, (Str){at, (size_t)(dot - at)});
+        const char *dot = lanes_find_padded(at, end, '.');
+        json_write_padded_string(out, (Str){at, (size_t)(dot - at)});
         buffer_append_char(out, ':');
         if (dot == end) return;
         buffer_append_char(out, '{');
@@ -149,7 +149,7 @@ static bool write_value(Normalizer *normalizer, Str value, size_t depth) {
     switch (json_kind(value)) {
     case JSON_OBJECT: return write_object(normalizer, value, depth);
     case JSON_ARRAY: return write_array(normalizer, value, depth);
-    case JSON_STRING: json_write_string(normalizer->out, json_string(value, &normalizer->scratch)); return true;
+    case JSON_STRING: json_write_padded_string(normalizer->out, json_string(value, &normalizer->scratch)); return true;
     case JSON_NUMBER:
         return json_write_number(normalizer->out, value) ||
                FAIL(normalizer->err, ERR_INCORRECT_DATA, "the JSON number %s does not fit in 64 bits",

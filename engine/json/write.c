@@ -28,23 +28,30 @@ static size_t write_special(Buffer *out, Str rest) {
     return 1;
 }
 
-TEMPLATE void write_string(Buffer *out, Str text, bool escapes_slashes) {
+TEMPLATE void write_string(Buffer *out, Str text, bool is_padded, bool escapes_slashes) {
     const uint8_t slash = escapes_slashes ? '/' : '"', separator_lead = (uint8_t)LINE_SEPARATOR[0];
-    buffer_append_char(out, '"');
-    for (const char *at = text.data, *end = at + text.size; at < end;) {
-        Lanes lanes = lanes_load_before(at, end);
+    const char *at = text.data, *end = at + text.size;
+    char *to = buffer_reserve(out, text.size + 2);
+    *to++ = '"';
+    while (at < end) {
+        Lanes lanes = is_padded ? lanes_load(at) : lanes_load_before(at, end);
         unsigned special =
             LANES_MASK((lanes == '"') | (lanes == '\\') | (lanes < ' ') | (lanes == slash) | (lanes == separator_lead));
-        size_t plain = special ? (size_t)__builtin_ctz(special) : MIN((size_t)(end - at), (size_t)LANE_COUNT);
-        memcpy(buffer_reserve(out, LANE_COUNT), &lanes, LANE_COUNT);
-        out->size += plain;
+        size_t plain = MIN((size_t)__builtin_ctz(special | 1 << LANE_COUNT), (size_t)(end - at));
+        memcpy(to, &lanes, LANE_COUNT);
+        to += plain;
         at += plain;
-        if (special) at += write_special(out, (Str){at, (size_t)(end - at)});
+        if (plain == LANE_COUNT || at == end) continue;
+        out->size = (size_t)(to - out->data);
+        at += write_special(out, (Str){at, (size_t)(end - at)});
+        to = buffer_reserve(out, (size_t)(end - at) + 1);
     }
-    buffer_append_char(out, '"');
+    *to++ = '"';
+    out->size = (size_t)(to - out->data);
 }
 
-void json_write_string(Buffer *out, Str text) { write_string(out, text, true); }
+void json_write_string(Buffer *out, Str text) { write_string(out, text, false, true); }
+void json_write_padded_string(Buffer *out, Str text) { write_string(out, text, true, true); }
 
 bool json_write_number(Buffer *out, Str number) {
     bool fits;
@@ -69,7 +76,7 @@ bool json_write_number(Buffer *out, Str number) {
 void json_write_compact(Buffer *out, Str value, Buffer *scratch) {
     for (Str token; (token = json_next_token(&value)).size;) {
         if (token.data[0] == '"')
-            write_string(out, json_string(token, scratch), false);
+            write_string(out, json_string(token, scratch), true, false);
         else if (json_token_is_number(token))
             json_write_number(out, token);
         else
@@ -132,7 +139,7 @@ static void write_array(Buffer *out, const Column *column, size_t row, const Set
 
 static void write_text_as_string(Buffer *out, const Column *column, size_t row, const Settings *settings) {
     if (type_is_text(column->type)) {
-        json_write_string(out, column_string(column, row));
+        json_write_padded_string(out, column_string(column, row));
         return;
     }
     AUTO(buffer) Buffer text = {0};

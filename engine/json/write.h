@@ -6,6 +6,7 @@
 
 /* Appends `text` in quotes. As in ClickHouse, `/`, U+2028 and U+2029 are escaped too. */
 void json_write_string(Buffer *out, Str text);
+void json_write_padded_string(Buffer *out, Str text); /* Faster, for text in a column or a Buffer. */
 /* Appends one value of a column of any form. */
 void json_write_value(Buffer *out, const Column *column, size_t row, const Settings *settings);
 

@@ -26,8 +26,9 @@ static const char *null_text(CellStyle style) {
 
 /* Puts one U+FFFD for each run of bytes, from `start` onwards, that is not UTF-8. */
 static void mend_utf8(Buffer *out, size_t start) {
+    memset(buffer_reserve(out, 0), 0, LANE_COUNT);
     const char *at = out->data + start, *end = out->data + out->size;
-    while (at < end && !LANES_MASK(lanes_load_before(at, end))) at += LANE_COUNT;
+    while (at < end && !LANES_MASK(lanes_load(at))) at += LANE_COUNT;
     if (at >= end || g_utf8_validate_len(at, (size_t)(end - at), &at)) return;
     AUTO(buffer) Buffer mended = {0};
     out->size = (size_t)(at - out->data);
@@ -44,7 +45,7 @@ static void mend_utf8(Buffer *out, size_t start) {
 static void write_csv_string(Buffer *out, Str text) {
     buffer_append_char(out, '"');
     for (const char *at = text.data, *end = at + text.size, *quote; at < end; at = quote + 1) {
-        quote = lanes_find(at, end, '"', '"', '"');
+        quote = lanes_find_padded(at, end, '"');
         buffer_append(out, at, (size_t)(quote - at));
         if (quote < end) buffer_append_text(out, "\"\"");
     }
@@ -90,7 +91,8 @@ void display_write_name(Buffer *out, const char *name) {
     write_display_string(out, str_from(line));
 }
 
-void cell_write_string(Buffer *out, Str text, CellStyle style) {
+/* The text must be padded. */
+static void cell_write_string(Buffer *out, Str text, CellStyle style) {
     size_t start = out->size;
     switch (style) {
     case CELL_ESCAPED: print_escaped(out, text); break;
@@ -98,13 +100,19 @@ void cell_write_string(Buffer *out, Str text, CellStyle style) {
     case CELL_CSV: write_csv_string(out, text); break;
     case CELL_QUOTED: print_quoted(out, text); break;
     case CELL_DISPLAY: write_display_string(out, text); break;
-    case CELL_JSON: json_write_string(out, text); break;
+    case CELL_JSON: json_write_padded_string(out, text); break;
     case CELL_JSON_UTF8:
     case CELL_JSON_INDENTED:
-        json_write_string(out, text);
+        json_write_padded_string(out, text);
         mend_utf8(out, start);
         break;
     }
+}
+
+void cell_write_text(Buffer *out, const char *text, CellStyle style) {
+    AUTO(buffer) Buffer padded = {0};
+    buffer_append_text(&padded, text);
+    cell_write_string(out, buffer_str(&padded), style);
 }
 
 /* Any value of a flat column, in any style. */
@@ -157,6 +165,21 @@ static char *spell_quoted_datetime(Speller *speller, char *out, uint32_t seconds
     return out + (quote != '\0');
 }
 
+/* Prices and measurements have few decimals. No two decimals of up to 15 digits share a double, so one that reads back
+ * as the value is its shortest spelling. */
+static char *spell_usual_double(char *out, double value) {
+    enum { DECIMALS = 6, SCALE = 1000000, WHOLE_LIMIT = 1000000000 };
+    double magnitude = fabs(value);
+    uint64_t scaled = magnitude < WHOLE_LIMIT ? (uint64_t)(int64_t)(magnitude * SCALE + 0.5) : 0;
+    if (!scaled || (double)(int64_t)scaled / SCALE != magnitude) return spell_double(out, value);
+    *out = '-';
+    out = spell_unsigned(out + (value < 0), scaled / SCALE);
+    if (scaled % SCALE == 0) return out;
+    *out++ = '.';
+    for (out = spell_padded(out, scaled % SCALE, DECIMALS); out[-1] == '0';) out--;
+    return out;
+}
+
 TEMPLATE void spell_rows(Speller *speller, Cells *cells, const Column *column, Spelling spelling) {
     Buffer *out = &cells->text;
     size_t *bounds = (size_t *)buffer_reserve(&cells->bounds, (column->rows + 1) * sizeof *bounds);
@@ -171,7 +194,7 @@ TEMPLATE void spell_rows(Speller *speller, Cells *cells, const Column *column, S
         char *at = buffer_reserve(out, SPELL_MAX_BYTES + 2);
         if (spelling == SPELLING_UNSIGNED) at = spell_unsigned(at, (uint64_t)column_integer(column, row));
         if (spelling == SPELLING_SIGNED) at = spell_signed(at, column_integer(column, row));
-        if (spelling == SPELLING_DOUBLE) at = spell_double(at, doubles[row]);
+        if (spelling == SPELLING_DOUBLE) at = spell_usual_double(at, doubles[row]);
         if (spelling == SPELLING_DATETIME) at = spell_quoted_datetime(speller, at, ((uint32_t *)column->data)[row]);
         out->size = (size_t)(at - out->data);
     }

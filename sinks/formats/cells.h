@@ -32,7 +32,7 @@ static inline Str cells_at(const Cells *cells, size_t row) {
 }
 
 /* Appends a string as the style spells it. */
-void cell_write_string(Buffer *out, Str text, CellStyle style);
+void cell_write_text(Buffer *out, const char *text, CellStyle style);
 /* How many terminal columns a line in CELL_DISPLAY takes. */
 size_t display_width(Str line);
 /* One long value must not stretch every row, so lines are padded to this width at most. */

@@ -46,7 +46,7 @@ typedef struct RowEncoder {
 /* CSV gives each field of a tuple a column of its own. */
 static void write_heading(const RowEncoder *encoder, const char *name, const Type *type, bool of_type, Buffer *out) {
     if (encoder->syntax.style != CELL_CSV || type->kind != TYPE_TUPLE || !type->child_count) {
-        cell_write_string(out, str_from(of_type ? type->name : name), encoder->syntax.style);
+        cell_write_text(out, of_type ? type->name : name, encoder->syntax.style);
         return;
     }
     for (size_t i = 0; i < type->child_count; i++) {
@@ -73,9 +73,9 @@ static void write_document_start(const Schema *schema, Buffer *out) {
     VEC_EACH (field, schema) {
         if (field != schema->items) buffer_append_text(out, ",\n");
         buffer_append_text(out, "\t\t{\n\t\t\t\"name\": ");
-        cell_write_string(out, str_from(field->name), CELL_JSON_UTF8);
+        cell_write_text(out, field->name, CELL_JSON_UTF8);
         buffer_append_text(out, ",\n\t\t\t\"type\": ");
-        cell_write_string(out, str_from(field->type->name), CELL_JSON_UTF8);
+        cell_write_text(out, field->type->name, CELL_JSON_UTF8);
         buffer_append_text(out, "\n\t\t}");
     }
     buffer_append_text(out, "\n\t],\n\n\t\"data\":\n\t[\n");
@@ -149,7 +149,7 @@ Encoder *row_encoder_open(const OutputFormat *format, const Schema *schema, cons
         Buffer *lead = &encoder->columns[i].lead;
         buffer_append_text(lead, i ? syntax->separator : syntax->open);
         if (!syntax->after_key) continue;
-        cell_write_string(lead, str_from(schema->items[i].name), syntax->style);
+        cell_write_text(lead, schema->items[i].name, syntax->style);
         buffer_append_text(lead, syntax->after_key);
     }
     return &encoder->base;

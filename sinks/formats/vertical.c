@@ -29,7 +29,7 @@ static void write_title(uint64_t number, Buffer *out) {
 static void write_document(const VerticalEncoder *encoder, const Column *column, size_t row, Buffer *out) {
     AUTO(buffer) Buffer text = {0};
     json_write_indented(&text, column, row, encoder->settings, (JsonIndent){.step = "    "});
-    cell_write_string(out, buffer_str(&text), CELL_DISPLAY);
+    cell_write_text(out, buffer_text(&text), CELL_DISPLAY);
 }
 
 static void encode(Encoder *base, const Batch *batch, Buffer *out) {
