@@ -1,5 +1,6 @@
 #include "engine/catalog/stored.h"
 #include "engine/engine_state.h"
+#include "engine/statements/query_log.h"
 #include "engine/tables/dictionary.h"
 #include "engine/views/refresh.h"
 
@@ -20,6 +21,7 @@ bool engine_open(const EngineHost *host, Engine **out, Error *err) {
 void engine_release(Engine **engine) {
     Engine *dying = TAKE(*engine);
     if (!dying) return;
+    query_log_release(&dying->query_log);
     refreshes_release(&dying->refreshes);
     dictionaries_release(&dying->dictionaries);
     snapshot_release(&dying->latest);

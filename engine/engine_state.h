@@ -19,6 +19,7 @@ struct Engine {
     Mutex write_mutex; /* Held by the one open Change. */
 
     Mutex mutex; /* Guards the rest, and is held only briefly. */
+    struct QueryLog *query_log;
     pthread_cond_t committed;
     Snapshot *latest, *durable;
     VEC(struct WaitingInsert *) waiting_inserts;

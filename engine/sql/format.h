@@ -10,6 +10,9 @@ typedef enum FormatFlags {
     FORMAT_HIDE_SECRETS = 2, /* Passwords become '[HIDDEN]'. */
 } FormatFlags;
 
+#define HIDDEN_SECRET "'[HIDDEN]'"
+bool names_a_secret(Str setting);
+
 void format_name(Buffer *out, const char *name); /* In back quotes if it needs them. */
 void format_quoted_name(Buffer *out, const char *name);
 void format_table_name(Buffer *out, const AstTableName *table);

@@ -191,7 +191,8 @@ static void write_call(Writer *w, const AstExpr *call) {
     if (w->naming)
         write_text(w, call->name);
     else
-        format_word(w->out, call->name, "NOT CASE INTERVAL EXISTS COLUMNS NULL TRUE FALSE inf nan SELECT WITH ALL");
+        format_word(w->out, call->name,
+                    "NOT CASE INTERVAL EXISTS COLUMNS NULL TRUE FALSE inf nan SELECT FROM WITH ALL DISTINCT");
     if (call->parameters.count) write_bracketed(w, "(", &call->parameters, ")");
     /* position(a IN b) means position(b, a). */
     bool hides_in = ast_is_call(call, "position") && call->args.count == 1 && ast_is_call(call->args.items[0], "in");

@@ -1,10 +1,17 @@
 /* SELECT as text, in ClickHouse's layout. */
 #include "engine/sql/writer.h"
 
+bool names_a_secret(Str setting) {
+    const Str marks[] = {STR("password"), STR("secret")};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        for (size_t end = marks[i].size; end <= setting.size; end++)
+            if (str_equal_ignoring_case(str_slice(setting, end - marks[i].size, end), marks[i])) return true;
+    return false;
+}
+
 void write_setting_value(Writer *w, const AstSetting *setting) {
-    if ((w->flags & FORMAT_HIDE_SECRETS) &&
-        (strcasestr(setting->name, "password") || strcasestr(setting->name, "secret")))
-        write_text(w, "'[HIDDEN]'");
+    if ((w->flags & FORMAT_HIDE_SECRETS) && names_a_secret(str_from(setting->name)))
+        write_text(w, HIDDEN_SECRET);
     else
         format_literal(w->out, &setting->value);
 }

@@ -243,6 +243,13 @@ static void parse_named_windows(Parser *p, AstQuery *query) {
     } while (parser_accept(p, ","));
 }
 
+static void parse_order_by(Parser *p, AstQuery *query) {
+    if ((query->order_by_all = parser_accept(p, "ALL")))
+        ARENA_PUSH(p->arena, &query->order_by, parse_direction(p, NULL));
+    else
+        parse_order_list(p, &query->order_by);
+}
+
 static void parse_limit_numbers(Parser *p, AstQuery *query) {
     query->limit = parser_expr(p);
     if (parser_accept(p, ",")) {
@@ -303,10 +310,7 @@ static AstQuery *parse_select(Parser *p) {
     if (parser_accept(p, "HAVING")) query->having = parser_aliased_expr(p);
     if (parser_accept(p, "WINDOW")) parse_named_windows(p, query);
     if (parser_accept(p, "QUALIFY")) query->qualify = parser_aliased_expr(p);
-    if ((query->order_by_all = parser_accept(p, "ORDER BY ALL")))
-        ARENA_PUSH(p->arena, &query->order_by, parse_direction(p, NULL));
-    else if (parser_accept(p, "ORDER BY"))
-        parse_order_list(p, &query->order_by);
+    if (parser_accept(p, "ORDER BY")) parse_order_by(p, query);
     parse_limits(p, query);
     if (parser_accept(p, "SETTINGS")) parser_settings(p, &query->settings);
     parser_count_nodes(p, 1);

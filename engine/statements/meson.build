@@ -1,2 +1,18 @@
 sources += files(
+  'alter.c',
+  'ddl.c',
+  'definition.c',
+  'describe.c',
+  'insert.c',
+  'insert_stream.c',
+  'insert_values.c',
+  'pipeline.c',
+  'query_log.c',
+  'rows.c',
+  'run.c',
+  'select.c',
+  'session.c',
+  'system_catalog.c',
+  'system_commands.c',
+  'system_tables.c',
 )

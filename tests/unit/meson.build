@@ -10,6 +10,7 @@ unit_tests = [
   'codecs',
   'disk_store',
   'recovery',
+  'sql',
 ]
 if check.found()
   unit_support = static_library(

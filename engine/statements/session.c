@@ -1,0 +1,194 @@
+/* Sessions, and the loop over a script's statements. */
+#include "engine/engine_state.h"
+#include "engine/sql/format.h"
+#include "engine/statements/query_log.h"
+#include "engine/statements/run.h"
+
+#include <glib.h>
+
+enum { PARAMETERS_MAX = 1024 };
+static const char parameter_prefix[] = "param_";
+
+typedef struct Parameter {
+    char *name;
+    Buffer value;
+} Parameter;
+
+struct Session {
+    Engine *engine;
+    char *database;
+    Settings settings;
+    VEC(Parameter) parameters;
+};
+
+Session *session_new(Engine *engine) {
+    Session *session = NEW(Session);
+    *session = (Session){engine, memory_copy_text(STR("default")), engine->settings};
+    return session;
+}
+
+void session_release(Session **session) {
+    Session *dying = TAKE(*session);
+    if (!dying) return;
+    VEC_EACH (parameter, &dying->parameters) {
+        memory_free(parameter->name);
+        buffer_release(&parameter->value);
+    }
+    vec_release(&dying->parameters);
+    memory_free(dying->database);
+    memory_free(dying);
+}
+
+bool session_use(Session *session, const char *database, Error *err) {
+    AUTO(snapshot) Snapshot *snapshot = engine_snapshot(session->engine);
+    const Object *found;
+    TRY(require_database(snapshot->catalog, database, &found, err));
+    memory_free(session->database);
+    session->database = memory_copy_text(str_from(found->name));
+    return true;
+}
+
+static Parameter *find_parameter(const Session *session, const char *name) {
+    VEC_EACH (parameter, &session->parameters)
+        if (!strcmp(parameter->name, name)) return parameter;
+    return NULL;
+}
+
+static bool give_parameter(void *session, const char *name, Str *value) {
+    const Parameter *parameter = find_parameter(session, name);
+    if (parameter) *value = buffer_str(&parameter->value);
+    return parameter;
+}
+
+static bool set_parameter(Session *session, const char *name, Str value, Error *err) {
+    TRY(memory_admit(value.size, 1, err));
+    if (!find_parameter(session, name)) {
+        if (session->parameters.count == PARAMETERS_MAX)
+            return FAIL(err, ERR_BAD_ARGUMENTS, "a session has at most %d parameters", PARAMETERS_MAX);
+        VEC_PUSH(&session->parameters, (Parameter){memory_copy_text(str_from(name))});
+    }
+    Buffer *stored = &find_parameter(session, name)->value;
+    stored->size = 0;
+    buffer_append_str(stored, value);
+    return true;
+}
+
+bool session_set(Session *session, const char *name, Str value, Error *err) {
+    if (g_str_has_prefix(name, parameter_prefix))
+        return set_parameter(session, name + strlen(parameter_prefix), value, err);
+    AUTO(memory) char *text = memory_copy_text(value);
+    return settings_set(&session->settings, name, &(Literal){LITERAL_STRING, .text = {text, value.size}}, err);
+}
+
+static bool apply_settings(Settings *settings, const AstSettings *changes, Error *err) {
+    VEC_EACH (change, changes)
+        if (!g_str_has_prefix(change->name, parameter_prefix))
+            TRY(settings_set(settings, change->name, &change->value, err) || WITH_POSITION(err, change->position));
+    return true;
+}
+
+/* The run's settings already have the new values. */
+static bool run_set(Session *session, const Run *run, Error *err) {
+    VEC_EACH (setting, &run->statement->settings) {
+        if (!g_str_has_prefix(setting->name, parameter_prefix)) continue;
+        AUTO(buffer) Buffer text = {0};
+        if (setting->value.kind == LITERAL_NULL)
+            buffer_append_text(&text, "\\N");
+        else if (setting->value.kind == LITERAL_BOOL)
+            format_literal(&text, &setting->value);
+        else
+            buffer_append_str(&text, setting->value.text);
+        TRY(session_set(session, setting->name, buffer_str(&text), err));
+    }
+    session->settings = run->settings;
+    return true;
+}
+
+static bool run_unsupported(Run *run, Error *err) {
+    return FAIL(err, ERR_NOT_IMPLEMENTED, "%s is not supported",
+                run->statement->kind == AST_BACKUP ? "BACKUP" : "KILL QUERY");
+}
+
+static const struct {
+    const char *name; /* In system.query_log. */
+    bool only_reads;
+    RunStatement run;
+    RunChange change;
+} kinds[] = {
+    [AST_SELECT] = {"Select", true, run_select},
+    [AST_EXPLAIN] = {"Explain", true, run_explain},
+    [AST_SHOW_CREATE] = {"Show", true, run_show_create},
+    [AST_DESCRIBE] = {"Describe", true, run_describe},
+    [AST_EXISTS_OBJECT] = {"Exists", true, run_exists},
+    [AST_USE] = {"Use", true},
+    [AST_SET] = {"Set", true},
+    [AST_INSERT] = {"Insert", .run = run_insert},
+    [AST_SYSTEM] = {"System", .run = run_system},
+    [AST_BACKUP] = {"Backup", .run = run_unsupported},
+    [AST_KILL_QUERY] = {"KillQuery", .run = run_unsupported},
+    [AST_CREATE] = {"Create", .change = run_create},
+    [AST_DROP] = {"Drop", .change = run_drop},
+    [AST_DETACH] = {"Drop", .change = run_detach},
+    [AST_ATTACH] = {"Create", .change = run_attach},
+    [AST_TRUNCATE] = {"Drop", .change = run_truncate},
+    [AST_RENAME] = {"Rename", .change = run_rename},
+    [AST_EXCHANGE] = {"Rename", .change = run_exchange},
+    [AST_ALTER] = {"Alter", .change = run_alter},
+    [AST_OPTIMIZE] = {"Optimize", .change = run_optimize},
+};
+
+static bool dispatch(Session *session, Run *run, Error *err) {
+    const AstStatement *statement = run->statement;
+    if (run->request->read_only && !kinds[statement->kind].only_reads)
+        return FAIL(err, ERR_READONLY, "this request is read-only, so it cannot run %s", excerpt(statement->text).text);
+    TRY(exec_check(&run->exec, err) || (err->code == ERR_MEMORY_LIMIT_EXCEEDED && statement->kind != AST_INSERT));
+    TRY(apply_settings(&run->settings, &statement->settings, err));
+    if (statement->kind == AST_SET) return run_set(session, run, err);
+    if (statement->kind == AST_USE) return session_use(session, statement->table.name, err);
+    if (kinds[statement->kind].run) return kinds[statement->kind].run(run, err);
+
+    AUTO(change) Change *change = change_begin(run->engine, run->exec.progress);
+    Planning planning = planning_in(&run->planning, change);
+    return kinds[statement->kind].change(run, &planning, change, err) && change_commit(change, err);
+}
+
+static bool run_statement(Session *session, Run *run, Error *err) {
+    Progress own_progress = {0}, *progress = run->request->progress ? run->request->progress : &own_progress;
+    progress->read_rows = progress->read_bytes = 0;
+    AUTO(snapshot) Snapshot *snapshot = engine_snapshot(run->engine);
+    run->exec = engine_exec(run->engine, snapshot, progress);
+    run->planning =
+        (Planning){run->arena, snapshot->catalog, arena_text(run->arena, str_from(session->database)), &run->settings};
+
+    bool succeeded = dispatch(session, run, err) || WITH_POSITION(err, run->statement->position);
+    query_log_add(run->engine, &(QueryRecord){.kind = kinds[run->statement->kind].name,
+                                              .database = run->planning.database,
+                                              .text = run->statement->text,
+                                              .started_ns = run->exec.now_ns,
+                                              .duration_ns = run_elapsed_ns(run),
+                                              .read_rows = progress->read_rows,
+                                              .read_bytes = progress->read_bytes,
+                                              .written_rows = run->written_rows,
+                                              .result_rows = run->result_rows,
+                                              .code = succeeded ? ERR_NONE : err->code,
+                                              .exception = succeeded ? "" : err->message});
+    return succeeded;
+}
+
+static bool run_script(Session *session, const Request *request, Error *err) {
+    Script script = {request->script, .parameters = {give_parameter, session}};
+    while (script.at < script.text.size) {
+        AUTO(arena) Arena *arena = arena_new();
+        Run run = {session->engine, request, &script, .arena = arena, .settings = session->settings};
+        run.started_ns = run_elapsed_ns(&run);
+        TRY(parse_statement(&script, arena, &run.statement, err));
+        if (run.statement) TRY(run_statement(session, &run, err));
+    }
+    return true;
+}
+
+bool session_run(Session *session, const Request *request, Error *err) {
+    if (run_script(session, request, err)) return true;
+    error_locate(err, request->origin, request->script);
+    return false;
+}
