@@ -60,25 +60,40 @@ bool call_expect(const Call *call, size_t arg, bool is_right, const char *expect
                             call->def->name, expected, call->arg_types[arg]->name);
 }
 
-static bool expect_constant(const Call *call, size_t arg, Error *err) {
+bool call_expect_constant(const Call *call, size_t arg, Error *err) {
     return call->constants[arg] ||
            FAIL(err, ERR_ILLEGAL_COLUMN, "argument %zu of %s must be a constant", arg + 1, call->def->name);
 }
 
 bool call_constant_string(const Call *call, size_t arg, Str *out, Error *err) {
     TRY(call_expect(call, arg, type_is_text(call->arg_types[arg]), "a string", err));
-    TRY(expect_constant(call, arg, err));
+    TRY(call_expect_constant(call, arg, err));
     *out = column_string(call->constants[arg], 0);
     return true;
 }
 
 bool call_constant_integer(const Call *call, size_t arg, int64_t min, int64_t max, int64_t *out, Error *err) {
     TRY(call_expect(call, arg, type_is_integer(call->arg_types[arg]), "an integer", err));
-    TRY(expect_constant(call, arg, err));
+    TRY(call_expect_constant(call, arg, err));
     Int128 value = column_wide_integer(call->constants[arg], 0);
     if (value < min || value > max)
         return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "argument %zu of %s must be between %" PRId64 " and %" PRId64,
                     arg + 1, call->def->name, min, max);
     *out = (int64_t)value;
     return true;
+}
+
+static bool run_constant(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    *out = column_new_constant(call->data, 0, rows);
+    return true;
+}
+
+void call_use_constant(const Planning *planning, Call *call, Column *value) {
+    call->result = value->type;
+    call->run = run_constant;
+    call->data = column_give_to_arena(value, planning->arena);
+}
+
+void call_use_text(const Planning *planning, Call *call, const char *text) {
+    call_use_constant(planning, call, column_from_literal(&(Literal){.kind = LITERAL_STRING, .text = str_from(text)}));
 }

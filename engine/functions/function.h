@@ -76,5 +76,9 @@ const FunctionDef *function_at(size_t index); /* NULL past the last. */
 
 /* For `bind`. Each names the function and the argument in its error. `expected` reads like "a string". */
 MUST_USE bool call_expect(const Call *call, size_t arg, bool is_right, const char *expected, Error *err);
+MUST_USE bool call_expect_constant(const Call *call, size_t arg, Error *err);
 MUST_USE bool call_constant_string(const Call *call, size_t arg, Str *out, Error *err);
 MUST_USE bool call_constant_integer(const Call *call, size_t arg, int64_t min, int64_t max, int64_t *out, Error *err);
+/* For a result that `bind` already knows. The first takes over the caller's reference to a flat column of one row. */
+void call_use_constant(const Planning *planning, Call *call, Column *value);
+void call_use_text(const Planning *planning, Call *call, const char *text);

@@ -51,7 +51,8 @@ bool strips_run(const StripPlan *plan, const Call *call, const Arg *args, size_t
     Strip strip = {.call = call, .data = plan->data};
     for (size_t arg = 0; arg < plan->arg_count; arg++) {
         strip.is_constant[arg] = arg_is_constant(args[arg]);
-        if (strip.is_constant[arg]) strip.in[arg] = spread(plan->lane, args[arg].column, strip_rows, &inputs[arg]);
+        if (strip.is_constant[arg] && type_is_fixed_width(args[arg].column->type))
+            strip.in[arg] = spread(plan->lane, args[arg].column, strip_rows, &inputs[arg]);
     }
 
     AUTO(column) Column *result = column_new_fixed(call->result, rows);

@@ -32,7 +32,7 @@ typedef bool (*StripKernel)(const Strip *strip, Error *err);
 typedef struct StripPlan {
     Lane lane;
     StripKernel kernel;
-    size_t arg_count; /* The leading arguments that the kernel reads. */
+    size_t arg_count; /* The leading arguments that the kernel reads. A constant string among them is passed over. */
     const void *data;
 } StripPlan;
 
