@@ -36,6 +36,12 @@ bool call_expect_numbers(const Call *call, Error *err) {
     return true;
 }
 
+bool call_expect_integers(const Call *call, Error *err) {
+    for (size_t i = 0; i < call->arg_count; i++)
+        TRY(call_expect(call, i, type_is_integer(call->arg_types[i]), "an integer", err));
+    return true;
+}
+
 static bool bind_numbers(const Planning *planning, Call *call, Error *err) {
     for (size_t i = 0; i < call->arg_count; i++)
         if (call->arg_types[i]->kind == TYPE_IPV4) call->arg_types[i] = type_of(TYPE_UINT32);

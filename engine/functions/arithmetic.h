@@ -26,4 +26,5 @@ MUST_USE bool bind_decimal_operation(const Planning *planning, Call *call, Error
 /* Has every Decimal argument cast to Float64. */
 void call_cast_decimals_to_floats(Call *call);
 MUST_USE bool call_expect_numbers(const Call *call, Error *err); /* Of every argument. */
+MUST_USE bool call_expect_integers(const Call *call, Error *err);
 MUST_USE bool fail_division_by_zero(const Call *call, Error *err);

@@ -1,0 +1,175 @@
+/* Rounding to a number of decimal digits, or to a set of steps. The result has the argument's type. */
+#include "engine/columns/compare.h"
+#include "engine/functions/arithmetic.h"
+#include "engine/functions/cast.h"
+#include "engine/functions/composite.h"
+#include "engine/types/decimal.h"
+
+#include <math.h>
+
+typedef enum RoundMode {
+    ROUND_NEAREST, /* A tie goes away from zero, but to the even neighbour for a float. */
+    ROUND_BANKERS, /* A tie goes to the even neighbour. */
+    ROUND_FLOOR,
+    ROUND_CEIL,
+    ROUND_TRUNC,
+} RoundMode;
+
+static bool check_digits(const Call *call, double digits, Error *err) {
+    return (digits >= INT16_MIN && digits <= INT16_MAX) ||
+           FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "the digits of %s must be between %d and %d", call->def->name,
+                INT16_MIN, INT16_MAX);
+}
+
+/* ---- Floats ---- */
+
+/* `narrow` rounds each step as the argument's own type would. */
+#define ROUND_ROWS(to_whole, narrow)                                                                \
+    if (digits >= 0)                                                                                \
+        for (size_t i = 0; i < rows; i++) out[i] = to_whole((narrow)(values[i] * factor)) / factor; \
+    else                                                                                            \
+        for (size_t i = 0; i < rows; i++) out[i] = to_whole((narrow)(values[i] / factor)) * factor
+
+#define ROUND_BY_MODE(narrow)                           \
+    switch (mode) {                                     \
+    case ROUND_FLOOR: ROUND_ROWS(floor, narrow); break; \
+    case ROUND_CEIL: ROUND_ROWS(ceil, narrow); break;   \
+    case ROUND_TRUNC: ROUND_ROWS(trunc, narrow); break; \
+    default: ROUND_ROWS(nearbyint, narrow);             \
+    }
+
+/* Nothing reads the exception flags, and GCC vectorises floor and ceil only if it is told so. */
+#pragma GCC push_options
+#pragma GCC optimize("no-trapping-math")
+KERNEL void round_floats_to(const double *values, int digits, RoundMode mode, bool is_single, double *restrict out,
+                            size_t rows) {
+    size_t exponent = (size_t)MAX(digits, -digits);
+    double factor = exponent < COUNT_OF(powers_of_ten) ? (double)powers_of_ten[exponent] : (double)UINT64_MAX;
+    if (is_single) {
+        factor = (float)factor;
+        ROUND_BY_MODE(float)
+    } else {
+        ROUND_BY_MODE(double)
+    }
+}
+#pragma GCC pop_options
+
+static bool round_floats(const Strip *strip, Error *err) {
+    const Call *call = strip->call;
+    const double *values = strip->in[0], *digits = call->arg_count > 1 ? strip->in[1] : &(double){0};
+    size_t run = call->arg_count > 1 && !strip->is_constant[1] ? 1 : strip->rows;
+    for (size_t i = 0; i < strip->rows; i += run) {
+        TRY(check_digits(call, digits[i], err));
+        round_floats_to(values + i, (int)digits[i], (RoundMode)call->def->variant, call->result->kind == TYPE_FLOAT32,
+                        (double *)strip->out + i, run);
+    }
+    return true;
+}
+
+/* ---- Integers and Decimals ---- */
+
+static inline UInt128 round_to_step(Int128 value, Int128 step, RoundMode mode) {
+    bool is_narrow = value == (int64_t)value && step == (int64_t)step;
+    Int128 quotient = is_narrow ? (int64_t)value / (int64_t)step : value / step, rest = value - quotient * step;
+    Int128 towards_zero = rest < 0 ? -rest : rest, away = step - towards_zero;
+    bool goes_away;
+    switch (mode) {
+    case ROUND_NEAREST: goes_away = towards_zero >= away; break;
+    case ROUND_BANKERS: goes_away = towards_zero > away || (towards_zero == away && quotient % 2); break;
+    case ROUND_FLOOR: goes_away = rest < 0; break;
+    case ROUND_CEIL: goes_away = rest > 0; break;
+    default: goes_away = false;
+    }
+    return (UInt128)(quotient + goes_away * (value < 0 ? -1 : 1)) * (UInt128)step;
+}
+
+/* A step that the type cannot hold gives zero. */
+static bool round_exact(const Strip *strip, Error *err) {
+    const Call *call = strip->call;
+    const Type *type = call->result;
+    const Int128 *values = strip->in[0], *digits = strip->in[1];
+    Int128 greatest = (Int128)(~(UInt128)0 >> (8 * (sizeof(Int128) - type->width) + type_has_sign(type))), step = 0;
+    UInt128 *out = strip->out;
+    for (size_t i = 0; i < strip->rows; i++) {
+        if (i == 0 || (call->arg_count > 1 && digits[i] != digits[i - 1])) {
+            Int128 kept = call->arg_count > 1 ? digits[i] : 0, dropped = MAX(type->scale - kept, 0);
+            TRY(check_digits(call, (double)kept, err));
+            step = dropped <= DECIMAL_DIGITS_MAX && power_of_ten(dropped) <= greatest ? power_of_ten(dropped) : 0;
+        }
+        out[i] = step ? round_to_step(values[i], step, (RoundMode)call->def->variant) : 0;
+    }
+    return true;
+}
+
+STRIP_KERNEL1(keep_integers, uint64_t, uint64_t, a)
+
+static bool bind_round(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_numbers(call, err));
+    if (call->arg_count > 1) TRY(call_expect(call, 1, type_is_integer(call->arg_types[1]), "an integer", err));
+    call->result = call->arg_types[0];
+    if (type_is_float(call->result))
+        call_use_strips(planning, call, LANE_FLOAT, round_floats);
+    else if (type_is_integer(call->result) && call->arg_count == 1)
+        call_use_strips(planning, call, LANE_INTEGER, keep_integers);
+    else
+        call_use_strips(planning, call, LANE_WIDE, round_exact);
+    return true;
+}
+
+/* ---- To steps ---- */
+
+static bool run_round_down(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    const Column *steps = call->data;
+    AUTO(memory) uint32_t *chosen = NEW_ARRAY(uint32_t, rows);
+    for (size_t i = 0; i < rows; i++) {
+        size_t low = 0;
+        for (size_t count = steps->rows; count > 1; count -= count / 2)
+            if (column_compare(steps, low + count / 2, args[0].column, i & args[0].mask) <= 0) low += count / 2;
+        chosen[i] = (uint32_t)low;
+    }
+    *out = column_gather(steps, chosen, rows);
+    return true;
+}
+
+static bool bind_round_down(const Planning *planning, Call *call, Error *err) {
+    const Type *array = call->arg_types[1];
+    TRY(call_expect(call, 0, type_is_number(call->arg_types[0]), "a number", err));
+    TRY(call_expect(call, 1,
+                    array->kind == TYPE_ARRAY && type_is_number(array->children[0]) && !array->children[0]->nullable,
+                    "an array of numbers", err));
+    TRY(call_expect_constant(call, 1, err));
+    if (!column_length(call->constants[1], 0))
+        return FAIL(err, ERR_ILLEGAL_COLUMN, "roundDown needs at least one step");
+    TRY(type_common(call->arg_types[0], array->children[0], &call->result, err));
+    call->arg_types[0] = call->result;
+    const Expr *sorted;
+    AUTO(column) Column *steps = NULL;
+    TRY(COMPOSE(planning, &sorted, err, "arraySort", call_argument(planning, call, 1)));
+    ASSERT(sorted->kind == EXPR_CONSTANT);
+    TRY(cast_column(sorted->constant->children[0], call->result, CAST_PLAIN, call->zone, &steps, err));
+    call->data = column_give_to_arena(column_flatten(steps), planning->arena);
+    call->run = run_round_down;
+    return true;
+}
+
+#define ROUND(function, mode) \
+    .name = function, .args_min = 1, .args_max = 2, .flags = FUNCTION_ANY_CASE, .bind = bind_round, .variant = (mode)
+
+const FunctionDef rounding_functions[] = {
+    {ROUND("round", ROUND_NEAREST),
+     .doc = "Rounds to some digits after the point, or before it if negative. A float's tie goes to the even side.",
+     .example = {"round(3.14159, 2)", "3.14"}},
+    {ROUND("roundBankers", ROUND_BANKERS), .doc = "Like round, but every tie goes to the even side.",
+     .example = {"roundBankers(25, -1)", "20"}},
+    {ROUND("floor", ROUND_FLOOR), .doc = "Rounds down.", .example = {"floor(-1.5)", "-2"}},
+    {ROUND("ceil", ROUND_CEIL), .aliases = {"ceiling"}, .doc = "Rounds up.", .example = {"ceil(1.21, 1)", "1.3"}},
+    {ROUND("trunc", ROUND_TRUNC), .aliases = {"truncate"}, .doc = "Rounds towards zero.",
+     .example = {"trunc(-1.5)", "-1"}},
+    {.name = "roundDown",
+     .args_min = 2,
+     .args_max = 2,
+     .bind = bind_round_down,
+     .doc = "The greatest element of a constant array that is not above a number, or else the least.",
+     .example = {"roundDown(42, [0, 10, 100])", "10"}},
+    {0},
+};
