@@ -191,7 +191,7 @@ static bool avg_finish(const Aggregate *aggregate, ConstStates states, size_t ro
         uint64_t count = *(const uint64_t *)(state + sum_bytes(aggregate));
         double mean = count ? sum_as_float(type, state) / unit / (double)count : NAN;
         if (type_is_time(type))
-            column_append_integer(out, count ? (uint64_t)llround(mean) : 0);
+            column_append_integer(out, count ? (uint64_t)llrint(mean) : 0);
         else
             column_append_float(out, mean);
     }

@@ -1,0 +1,257 @@
+/* Functions that put strings together. */
+#include "engine/functions/text.h"
+
+#include <inttypes.h>
+
+/* ---- concat, concatWithSeparator and format are all a list of pieces ---- */
+
+typedef struct Piece {
+    bool is_argument;
+    size_t arg;
+    Str literal;
+} Piece;
+
+typedef VEC(Piece) Pieces;
+
+static Pieces *begin_pieces(const Planning *planning, Call *call) {
+    for (size_t i = 0; i < call->arg_count; i++)
+        if (!type_is_text(call->arg_types[i])) call->arg_types[i] = type_of(TYPE_STRING);
+    Pieces *pieces = ARENA_NEW(planning->arena, Pieces);
+    call->data = pieces;
+    call->result = type_of(TYPE_STRING);
+    return pieces;
+}
+
+static void push_argument(const Planning *planning, Pieces *pieces, size_t arg) {
+    ARENA_PUSH(planning->arena, pieces, (Piece){.is_argument = true, .arg = arg});
+}
+
+static bool run_pieces(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    enum { SHORT_BYTES = 16 };
+    const Pieces *pieces = call->data;
+    size_t bytes = 0;
+    VEC_EACH (piece, pieces) {
+        if (!piece->is_argument)
+            bytes += piece->literal.size * rows;
+        else
+            bytes += arg_is_constant(args[piece->arg]) ? arg_string(args[piece->arg], 0).size * rows
+                                                       : args[piece->arg].column->offsets[rows];
+    }
+    TRY(memory_admit(bytes, 1, err));
+    Column *results = *out = column_new(call->result);
+    column_reserve(results, rows);
+    char *start = column_begin_string(results, MAX(bytes, 1)), *to = start;
+    for (size_t row = 0; row < rows; row++) {
+        VEC_EACH (piece, pieces) {
+            Str text = piece->is_argument ? arg_string(args[piece->arg], row) : piece->literal;
+            if (text.size > SHORT_BYTES)
+                memcpy(to, text.data, text.size);
+            else if (text.size)
+                memcpy(to, text.data, SHORT_BYTES); /* Both sides have padding. */
+            to += text.size;
+        }
+        results->offsets[row + 1] = (uint64_t)(to - start);
+    }
+    results->rows = rows;
+    return true;
+}
+
+static bool all_are(const Call *call, TypeKind kind) {
+    for (size_t i = 0; i < call->arg_count; i++)
+        if (call->arg_types[i]->kind != kind) return false;
+    return call->arg_count > 0;
+}
+
+static bool bind_concat(const Planning *planning, Call *call, Error *err) {
+    if (all_are(call, TYPE_ARRAY)) return call_delegate(planning, call, "arrayConcat", err);
+    if (all_are(call, TYPE_MAP)) return call_delegate(planning, call, "mapConcat", err);
+    if (all_are(call, TYPE_TUPLE)) return call_delegate(planning, call, "tupleConcat", err);
+    Pieces *pieces = begin_pieces(planning, call);
+    for (size_t i = 0; i < call->arg_count; i++) push_argument(planning, pieces, i);
+    return true;
+}
+
+static bool bind_concat_with_separator(const Planning *planning, Call *call, Error *err) {
+    TRY(call_signature(call, "S*", type_of(TYPE_STRING), err));
+    Pieces *pieces = begin_pieces(planning, call);
+    for (size_t i = 1; i < call->arg_count; i++) {
+        if (i > 1) push_argument(planning, pieces, 0);
+        push_argument(planning, pieces, i);
+    }
+    return true;
+}
+
+static bool refuse_pattern(Str pattern, const char *fault, Error *err) {
+    error_set(err, ERR_BAD_ARGUMENTS, "the pattern %s of format %s", excerpt(pattern).text, fault);
+    return WITH_HINT(err, "write {} or {0} for an argument, and {{ or }} for a brace");
+}
+
+static bool bind_format(const Planning *planning, Call *call, Error *err) {
+    Str pattern;
+    TRY(call_constant_string(call, 0, &pattern, err));
+    const char *text = arena_text(planning->arena, pattern);
+    Pieces *pieces = begin_pieces(planning, call);
+    size_t numbered = 0, unnumbered = 0;
+    for (size_t at = 0, end; at < pattern.size; at = end) {
+        if (text[at] != '{' && text[at] != '}') {
+            end = at + MAX(strcspn(text + at, "{}"), 1);
+            ARENA_PUSH(planning->arena, pieces, (Piece){.literal = {text + at, end - at}});
+        } else if (text[at + 1] == text[at]) {
+            end = at + 2;
+            ARENA_PUSH(planning->arena, pieces, (Piece){.literal = {text + at, 1}});
+        } else {
+            size_t index = 0;
+            for (end = at + 1; ascii_is_digit(text[end]) && index <= ARGS_ANY; end++)
+                index = index * 10 + (size_t)(text[end] - '0');
+            if (text[at] != '{' || text[end++] != '}') return refuse_pattern(pattern, "has a stray brace", err);
+            if (end == at + 2)
+                index = unnumbered++;
+            else
+                numbered++;
+            if (numbered && unnumbered) return refuse_pattern(pattern, "mixes {} with numbered fields", err);
+            if (index + 1 >= call->arg_count)
+                return refuse_pattern(pattern, "asks for more arguments than there are", err);
+            push_argument(planning, pieces, index + 1);
+        }
+    }
+    return true;
+}
+
+/* ---- Repeating and padding ---- */
+
+enum { REPEAT_MAX = 1000000 };
+
+static bool check_repeat(Row row, int64_t count, Error *err) {
+    return count <= REPEAT_MAX || FAIL(err, ERR_TOO_LARGE_STRING_SIZE, "%s takes a count of at most %d, not %" PRId64,
+                                       row.call->def->name, REPEAT_MAX, count);
+}
+
+/* Fills `bytes` with copies of `unit`, the last perhaps cut short. */
+static void fill_with(char *to, size_t bytes, Str unit) {
+    if (!bytes) return;
+    memcpy(to, unit.data, MIN(unit.size, bytes));
+    for (size_t done = unit.size; done < bytes; done *= 2) memcpy(to + done, to, MIN(done, bytes - done));
+}
+
+static bool append_repeated(Row row, Str unit, int64_t count, Column *out, Error *err) {
+    TRY(check_repeat(row, count, err));
+    size_t bytes = unit.size * (size_t)MAX(count, 0);
+    TRY(memory_admit(bytes, 1, err));
+    fill_with(column_begin_string(out, bytes), bytes, unit);
+    return yield_written(out, bytes);
+}
+
+SIGNATURE(bind_repeat, "si", type_of(TYPE_STRING))
+ROW_KERNEL(run_repeat) { return append_repeated(row, row_string(row, 0), row_integer(row, 1), out, err); }
+
+SIGNATURE(bind_space, "i", type_of(TYPE_STRING))
+ROW_KERNEL(run_space) { return append_repeated(row, STR(" "), row_integer(row, 0), out, err); }
+
+enum { PAD_LEFT = 0, PAD_RIGHT = 1, PAD_UTF8 = 2 };
+
+SIGNATURE(bind_pad, "siS", type_of(TYPE_STRING))
+ROW_KERNEL(run_pad) {
+    bool is_utf8 = row_variant(row) & PAD_UTF8, pads_right = row_variant(row) & PAD_RIGHT;
+    Str text = row_string(row, 0), unit = row_has(row, 2) ? row_string(row, 2) : STR("");
+    if (!(is_utf8 ? utf8_length(unit) : unit.size)) unit = STR(" ");
+    int64_t wanted = row_integer(row, 1);
+    if (wanted < 0)
+        return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "%s cannot pad to a negative length", row.call->def->name);
+    TRY(check_repeat(row, wanted, err));
+    size_t length = is_utf8 ? utf8_length(text) : text.size, target = (size_t)wanted;
+    if (target <= length) return yield_text(out, str_slice(text, 0, is_utf8 ? utf8_offset(text, target) : target));
+    size_t pad_bytes = target - length;
+    if (is_utf8)
+        pad_bytes = pad_bytes / utf8_length(unit) * unit.size + utf8_offset(unit, pad_bytes % utf8_length(unit));
+    TRY(memory_admit(pad_bytes, 1, err));
+    char *to = column_begin_string(out, text.size + pad_bytes);
+    fill_with(pads_right ? to + text.size : to, pad_bytes, unit);
+    if (text.size) memcpy(pads_right ? to : to + pad_bytes, text.data, text.size);
+    return yield_written(out, text.size + pad_bytes);
+}
+
+/* ---- Replacing ---- */
+
+enum { REPLACE_ONE, REPLACE_ALL };
+
+static bool append_replaced(Row row, Column *out, Error *err) {
+    Str text = row_string(row, 0), needle = row_string(row, 1);
+    size_t done = 0, found = needle.size ? text_find(text, needle, 0) : TEXT_ABSENT;
+    if (found == TEXT_ABSENT) return yield_text(out, text);
+    Buffer *replaced = row.scratch;
+    replaced->size = 0;
+    while (found != TEXT_ABSENT) {
+        buffer_append_str(replaced, str_slice(text, done, found));
+        TRY(text_append(replaced, row_string(row, 2), err));
+        done = found + needle.size;
+        found = row_variant(row) == REPLACE_ALL ? text_find(text, needle, done) : TEXT_ABSENT;
+    }
+    buffer_append_str(replaced, text_from(text, done));
+    return yield_text(out, buffer_str(replaced));
+}
+
+static bool run_replace(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    AUTO(buffer) Buffer replaced = {0};
+    return run_rows(append_replaced, (Row){call, args, .scratch = &replaced}, rows, out, err);
+}
+
+#define PAD(function, how) \
+    .name = function, .args_min = 2, .args_max = 3, .bind = bind_pad, .run = run_pad, .variant = (how)
+#define REPLACE(function, how) \
+    .name = function, .args_min = 3, .args_max = 3, .bind = bind_text_to_text, .run = run_replace, .variant = (how)
+
+const FunctionDef string_build_functions[] = {
+    {.name = "concat",
+     .args_max = ARGS_ANY,
+     .flags = FUNCTION_ANY_CASE,
+     .bind = bind_concat,
+     .run = run_pieces,
+     .doc = "The arguments as text, end to end. Arrays, maps and tuples are joined as such.",
+     .example = {"concat('page-', 7)", "page-7"}},
+    {.name = "concatWithSeparator",
+     .aliases = {"concat_ws"},
+     .args_min = 1,
+     .args_max = ARGS_ANY,
+     .flags = FUNCTION_ANY_CASE,
+     .bind = bind_concat_with_separator,
+     .run = run_pieces,
+     .doc = "The other arguments as text, with the first between them.",
+     .example = {"concatWithSeparator('/', 'a', 1)", "a/1"}},
+    {.name = "format",
+     .args_min = 2,
+     .args_max = ARGS_ANY,
+     .bind = bind_format,
+     .run = run_pieces,
+     .doc = "A pattern with each {} or {n} replaced by an argument.",
+     .example = {"format('{1} of {0}', 9, 2)", "2 of 9"}},
+    {.name = "repeat",
+     .args_min = 2,
+     .args_max = 2,
+     .flags = FUNCTION_ANY_CASE,
+     .bind = bind_repeat,
+     .run = run_repeat,
+     .doc = "A string n times over.",
+     .example = {"repeat('ab', 3)", "ababab"}},
+    {.name = "space",
+     .args_min = 1,
+     .args_max = 1,
+     .flags = FUNCTION_ANY_CASE,
+     .bind = bind_space,
+     .run = run_space,
+     .doc = "So many spaces.",
+     .example = {"length(space(3))", "3"}},
+    {PAD("leftPad", PAD_LEFT), .aliases = {"lpad"}, .flags = FUNCTION_ANY_CASE,
+     .doc = "A string padded on the left, or cut, to a length in bytes.", .example = {"leftPad('7', 3, '0')", "007"}},
+    {PAD("rightPad", PAD_RIGHT), .aliases = {"rpad"}, .flags = FUNCTION_ANY_CASE,
+     .doc = "A string padded on the right, or cut, to a length in bytes.", .example = {"rightPad('7', 3, '.')", "7.."}},
+    {PAD("leftPadUTF8", PAD_LEFT | PAD_UTF8), .doc = "leftPad, counting code points.",
+     .example = {"leftPadUTF8('é', 2, '·')", "·é"}},
+    {PAD("rightPadUTF8", PAD_RIGHT | PAD_UTF8), .doc = "rightPad, counting code points.",
+     .example = {"rightPadUTF8('é', 2, '·')", "é·"}},
+    {REPLACE("replaceOne", REPLACE_ONE), .doc = "A string with the first occurrence of a substring replaced.",
+     .example = {"replaceOne('a-b-c', '-', '+')", "a+b-c"}},
+    {REPLACE("replaceAll", REPLACE_ALL), .aliases = {"replace"}, .flags = FUNCTION_ANY_CASE,
+     .doc = "A string with every occurrence of a substring replaced.",
+     .example = {"replaceAll('a-b-c', '-', '+')", "a+b+c"}},
+    {0},
+};

@@ -1,0 +1,128 @@
+/* What the families of string functions share. */
+#pragma once
+
+#include "engine/functions/function.h"
+
+/* For `bind`: checks the arguments against one letter each, the last of which repeats, and sets the result.
+ *   s  a string, or an enum, which is cast    i  an integer    n  a number, cast to an integer    *  anything
+ *   S  a constant string                      a  an array of strings */
+MUST_USE bool call_signature(Call *call, const char *letters, const Type *result, Error *err);
+#define SIGNATURE(name, letters, result)                                 \
+    static bool name(const Planning *planning, Call *call, Error *err) { \
+        return call_signature(call, letters, result, err);               \
+    }
+bool bind_text_to_text(const Planning *planning, Call *call, Error *err);      /* Strings to a String. */
+bool bind_text_to_condition(const Planning *planning, Call *call, Error *err); /* Strings to a UInt8. */
+bool bind_text_to_texts(const Planning *planning, Call *call, Error *err);     /* Strings to an Array(String). */
+/* For `bind`: hands the call over to another function. */
+MUST_USE bool call_delegate(const Planning *planning, Call *call, const char *function, Error *err);
+
+/* One row of a call, for a function that appends its result to `out`. */
+typedef struct Row {
+    const Call *call;
+    const Arg *args;
+    size_t index;
+    void *scratch; /* The kernel's own, from one row to the next. */
+} Row;
+typedef bool (*RowFunction)(Row row, Column *out, Error *err);
+
+static inline Str row_string(Row row, size_t arg) { return arg_string(row.args[arg], row.index); }
+/* Clamped, so that sums and differences of a few cannot overflow. */
+static inline int64_t row_integer(Row row, size_t arg) {
+    const int64_t limit = INT64_C(1) << 60;
+    int64_t value = arg_integer(row.args[arg], row.index);
+    if (value < 0 && row.args[arg].column->type->layout == LAYOUT_UNSIGNED) return limit;
+    return MAX(-limit, MIN(value, limit));
+}
+static inline bool row_has(Row row, size_t arg) { return arg < row.call->arg_count; }
+static inline intptr_t row_variant(Row row) { return row.call->def->variant; }
+
+TEMPLATE bool run_rows(RowFunction function, Row row, size_t rows, Column **out, Error *err) {
+    enum { ROWS_PER_MEMORY_CHECK = 64 };
+    AUTO(column) Column *results = column_new(row.call->result);
+    column_reserve(results, rows);
+    for (row.index = 0; row.index < rows; row.index++) {
+        if (row.index % ROWS_PER_MEMORY_CHECK == ROWS_PER_MEMORY_CHECK - 1) TRY(memory_admit(0, 0, err));
+        TRY(function(row, results, err));
+    }
+    *out = TAKE(results);
+    return true;
+}
+
+/* Defines the kernel `name`. What follows is the body of its RowFunction. */
+#define ROW_KERNEL(name)                                                                                           \
+    TEMPLATE bool name##_row(Row row, Column *out, Error *err);                                                    \
+    static bool name(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) { \
+        return run_rows(name##_row, (Row){call, args}, rows, out, err);                                            \
+    }                                                                                                              \
+    TEMPLATE bool name##_row(Row row, Column *out, Error *err)
+
+/* These add a row's result, and are true for `return`. */
+static inline bool yield_text(Column *out, Str text) {
+    column_append_string(out, text);
+    return true;
+}
+static inline bool yield_integer(Column *out, uint64_t value) {
+    column_append_integer(out, value);
+    return true;
+}
+static inline bool yield_written(Column *out, size_t bytes) {
+    column_end_string(out, bytes);
+    return true;
+}
+static inline bool yield_nested(Column *out) {
+    column_end_nested(out);
+    return true;
+}
+
+/* For a result that can be far longer than the arguments: appends unless that would pass the memory limit. */
+MUST_USE static inline bool text_append(Buffer *text, Str piece, Error *err) {
+    if (UNLIKELY(text->capacity - text->size < piece.size)) TRY(memory_admit(2, text->size + piece.size, err));
+    buffer_append_str(text, piece);
+    return true;
+}
+
+#define TEXT_ABSENT SIZE_MAX
+/* Where `needle` first starts at or after `from`, or TEXT_ABSENT. */
+static inline size_t text_find(Str text, Str needle, size_t from) {
+    if (from > text.size) return TEXT_ABSENT;
+    if (!needle.size) return from;
+    const char *found = memmem(text.data + from, text.size - from, needle.data, needle.size);
+    return found ? (size_t)(found - text.data) : TEXT_ABSENT;
+}
+static inline Str text_from(Str text, size_t begin) { return str_slice(text, begin, text.size); }
+static inline bool text_ends_with(Str text, Str suffix) {
+    return text.size >= suffix.size && str_equal(text_from(text, text.size - suffix.size), suffix);
+}
+static inline char ascii_lower(char byte) { return (char)(byte | ((uint8_t)(byte - 'A') < 26) << 5); }
+static inline char ascii_upper(char byte) { return (char)(byte & ~(((uint8_t)(byte - 'a') < 26) << 5)); }
+static inline bool ascii_is_letter(char byte) { return (uint8_t)((byte | 0x20) - 'a') < 26; }
+static inline bool ascii_is_digit(char byte) { return (uint8_t)(byte - '0') < 10; }
+/* Letters, digits and whatever is not ASCII. */
+static inline bool is_token_byte(char byte) { return ascii_is_letter(byte) || ascii_is_digit(byte) || byte & 0x80; }
+bool text_is_ascii(Str text);
+/* In lower case, byte for byte or code point for code point. The result lasts until the next use of `room`. */
+Str text_fold_case(Str text, bool is_utf8, Buffer *room);
+
+/* A code point starts at each byte that does not continue one, so these take any bytes. */
+static inline bool utf8_continues(char byte) { return (byte & 0xc0) == 0x80; }
+size_t utf8_length(Str text);
+size_t utf8_offset(Str text, size_t code_points); /* The bytes that so many take, or all. */
+size_t utf8_valid_bytes(Str text);                /* The longest prefix that is well formed. */
+
+typedef struct AddressBytes {
+    char bytes[16];
+} AddressBytes;
+
+/* Between a 128-bit number and its bytes with the highest first, either way. */
+static inline UInt128 swap_bytes128(UInt128 value) {
+    return (UInt128)__builtin_bswap64((uint64_t)value) << 64 | __builtin_bswap64((uint64_t)(value >> 64));
+}
+
+/* A string or a fixed-width value as ClickHouse holds it, which for IPv6 alone is not as it lies here. */
+static inline Str value_bytes(const Column *column, size_t row, AddressBytes *room) {
+    if (!column->type->width) return column_string(column, row);
+    if (column->type->kind != TYPE_IPV6) return (Str){column_slot(column, row), column->type->width};
+    UInt128 swapped = swap_bytes128((UInt128)column_wide_integer(column, row));
+    return (Str){memcpy(room->bytes, &swapped, sizeof swapped), sizeof swapped};
+}
