@@ -56,10 +56,10 @@ static uint64_t rank_flip(const Choice *choice) { return choice->rule == RULE_LE
 
 /* NaN gets the lowest rank, so it wins only where there is nothing else. */
 static void widen_ranks(const Choice *choice, const Column *column, size_t begin, size_t count, uint64_t *ranks) {
-    const uint64_t negative_infinity = UINT64_C(0x000fffffffffffff); /* As a key. NaNs lie beyond the infinities. */
-    uint64_t flip = rank_flip(choice), lowest = type_is_float(column->type) ? negative_infinity : 0;
+    uint64_t flip = rank_flip(choice);
+    bool is_float = type_is_float(column->type);
     widen_order_keys(column, begin, count, ranks);
-    for (size_t i = 0; i < count; i++) ranks[i] = ranks[i] < lowest || ranks[i] > ~lowest ? 0 : ranks[i] ^ flip;
+    for (size_t i = 0; i < count; i++) ranks[i] = is_float && order_key_is_nan(ranks[i]) ? 0 : ranks[i] ^ flip;
 }
 
 KERNEL uint64_t greatest_rank(const uint64_t *ranks, size_t count) {

@@ -15,7 +15,6 @@ typedef struct Request {
 } Request;
 
 MUST_USE bool request_bind(const Request *request, const Aggregate **out, Error *err);
-const AggregateDef *aggregate_find(Str name); /* Without combinators. NULL if there is none. */
 
 /* Each gets the request with its suffix taken off the name. The registry then names the result. */
 typedef bool CombinatorBind(const Request *request, Aggregate **out, Error *err);

@@ -54,6 +54,17 @@ bool aggregate_integer_parameter(const Aggregate *aggregate, size_t parameter, u
     return true;
 }
 
+bool bind_limited_array(const AggregateBinding *binding, Error *err) {
+    Aggregate *aggregate = binding->aggregate;
+    if (aggregate->parameter_count) {
+        uint64_t *limit = ARENA_NEW(binding->arena, uint64_t);
+        TRY(aggregate_integer_parameter(aggregate, 0, 1, UINT64_MAX, limit, err));
+        aggregate->data = limit;
+    }
+    aggregate->result = type_array(aggregate->arguments[0]);
+    return aggregate_expect_values(aggregate, err);
+}
+
 const double *widen_numbers(const Column *column, size_t begin, size_t count, double *strip) {
     if (column->type->kind != TYPE_DECIMAL) return column_widen_floats(column, begin, count, strip);
     double unit = pow(10, column->type->scale);
@@ -72,13 +83,17 @@ void widen_order_keys(const Column *column, size_t begin, size_t count, uint64_t
     for (size_t i = 0; i < count; i++) keys[i] = values[i] ^ flip;
 }
 
-void append_order_key(Column *out, uint64_t key) {
-    if (!type_is_float(out->type)) {
-        column_append_integer(out, out->type->layout == LAYOUT_SIGNED ? key ^ SIGN_BIT : key);
-        return;
-    }
+double order_key_number(const Type *type, uint64_t key) {
+    if (!type_is_float(type)) return type->layout == LAYOUT_SIGNED ? (double)(int64_t)(key ^ SIGN_BIT) : (double)key;
     uint64_t bits = key & SIGN_BIT ? key ^ SIGN_BIT : ~key;
     double value;
     memcpy(&value, &bits, sizeof value);
-    column_append_float(out, isnan(value) ? NAN : value);
+    return isnan(value) ? NAN : value;
+}
+
+void append_order_key(Column *out, uint64_t key) {
+    if (type_is_float(out->type))
+        column_append_float(out, order_key_number(out->type, key));
+    else
+        column_append_integer(out, out->type->layout == LAYOUT_SIGNED ? key ^ SIGN_BIT : key);
 }

@@ -8,7 +8,6 @@ TEMPLATE void *state_of_row(States states, const uint32_t *groups, size_t row) {
     return state_at(states, groups ? groups[row] : 0);
 }
 TEMPLATE const void *const_state_at(ConstStates states, size_t index) { return states.base + index * states.stride; }
-static inline const uint32_t *groups_from(const uint32_t *groups, size_t row) { return groups ? groups + row : NULL; }
 
 /* Where the rows that share the state of row `begin` end. */
 static inline size_t group_run_end(const uint32_t *groups, size_t begin, size_t rows) {
@@ -41,6 +40,16 @@ MUST_USE bool aggregate_expect(const Aggregate *aggregate, size_t argument, bool
 MUST_USE bool aggregate_expect_values(const Aggregate *aggregate, Error *err); /* Refuses arguments that hold states. */
 MUST_USE bool aggregate_integer_parameter(const Aggregate *aggregate, size_t parameter, uint64_t min, uint64_t max,
                                           uint64_t *out, Error *err);
+/* For an array of the argument's values, whose length an optional parameter limits. */
+MUST_USE bool bind_limited_array(const AggregateBinding *binding, Error *err);
+static inline uint64_t aggregate_limit(const Aggregate *aggregate) {
+    return aggregate->data ? *(const uint64_t *)aggregate->data : UINT64_MAX;
+}
+/* Whether it has one argument, and that has order keys. */
+static inline bool aggregate_takes_one_word(const Aggregate *aggregate) {
+    size_t width = aggregate->arguments[0]->width;
+    return aggregate->argument_count == 1 && width && width <= sizeof(uint64_t);
+}
 static inline bool type_is_native_number(const Type *type) { return type_is_integer(type) || type_is_float(type); }
 static inline const Type *type_without_bool(const Type *type) {
     return type->kind == TYPE_BOOL ? type_of(TYPE_UINT8) : type;
@@ -51,3 +60,9 @@ const double *widen_numbers(const Column *column, size_t begin, size_t count, do
 /* An order-preserving map from a number of up to 8 bytes to an unsigned one. NaN has no fixed place. */
 void widen_order_keys(const Column *column, size_t begin, size_t count, uint64_t *keys);
 void append_order_key(Column *out, uint64_t key);
+double order_key_number(const Type *type, uint64_t key); /* A Decimal is not scaled. */
+/* For the keys of floats, among which NaNs lie beyond the infinities. */
+static inline bool order_key_is_nan(uint64_t key) {
+    const uint64_t negative_infinity = UINT64_C(0x000fffffffffffff);
+    return key < negative_infinity || key > ~negative_infinity;
+}

@@ -3,14 +3,10 @@
 #include "engine/aggregates/packed.h"
 #include "engine/aggregates/value_set.h"
 
-static uint64_t limit_of(const Aggregate *aggregate) {
-    return aggregate->data ? *(const uint64_t *)aggregate->data : UINT64_MAX;
-}
-
 static bool set_add(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args, size_t rows,
                     Error *err) {
     AUTO(packed_rows) PackedRows packed = packed_rows(aggregate->arguments, args, aggregate->argument_count, rows);
-    uint64_t limit = limit_of(aggregate);
+    uint64_t limit = aggregate_limit(aggregate);
     for (size_t row = 0; row < rows; row++) {
         ValueSet *set = state_of_row(into, groups, row);
         if (set->count < limit) value_set_add(set, into.arena, packed_range(&packed, row, row + 1));
@@ -20,7 +16,7 @@ static bool set_add(const Aggregate *aggregate, States into, const uint32_t *gro
 
 static bool set_merge(const Aggregate *aggregate, States into, const uint32_t *groups, ConstStates from, size_t rows,
                       Error *err) {
-    uint64_t limit = limit_of(aggregate);
+    uint64_t limit = aggregate_limit(aggregate);
     for (size_t row = 0; row < rows; row++) {
         ValueSet *set = state_of_row(into, groups, row);
         const ValueSet *other = const_state_at(from, row);
@@ -101,15 +97,8 @@ static bool unique_array_finish(const Aggregate *aggregate, ConstStates states, 
 }
 
 static bool bind_unique_array(const AggregateBinding *binding, Error *err) {
-    Aggregate *aggregate = binding->aggregate;
-    if (aggregate->parameter_count) {
-        uint64_t *limit = ARENA_NEW(binding->arena, uint64_t);
-        TRY(aggregate_integer_parameter(aggregate, 0, 1, UINT64_MAX, limit, err));
-        aggregate->data = limit;
-    }
-    aggregate->result = type_array(aggregate->arguments[0]);
-    aggregate->state_bytes = sizeof(ValueSet);
-    return aggregate_expect_values(aggregate, err);
+    binding->aggregate->state_bytes = sizeof(ValueSet);
+    return bind_limited_array(binding, err);
 }
 
 static const AggregateOps unique_array_ops = {false, set_add, set_merge, unique_array_finish, set_save, set_load};

@@ -22,6 +22,7 @@ typedef struct Combinator {
 static const Combinator combinators[] = {
     {"If", bind_if},       {"SimpleState", bind_simple_state}, {"State", bind_state},    {"Merge", bind_merge},
     {"Array", bind_array}, {"Distinct", bind_distinct},        {"OrNull", bind_or_null}, {"OrDefault", bind_or_default},
+    {"Map", bind_map},
 };
 
 enum { NAME_BYTES_MAX = 128 }; /* Bounds the nesting of combinators. */
@@ -40,7 +41,7 @@ static bool is_named(const AggregateDef *def, Str name) {
     return equal(name, str_from(def->name));
 }
 
-const AggregateDef *aggregate_find(Str name) {
+static const AggregateDef *aggregate_find(Str name) {
     for (size_t i = 0; i < COUNT_OF(families); i++)
         for (const AggregateDef *def = families[i]; def->name; def++)
             if (is_named(def, name)) return def;

@@ -136,8 +136,7 @@ static bool bind_uniq_exact(const AggregateBinding *binding, Error *err) {
     static const AggregateOps id_ops = {false, ids_add, ids_merge, ids_finish, ids_save, ids_load};
     static const AggregateOps hash_ops = {true, hashes_add, hashes_merge, hashes_finish, hashes_save, hashes_load};
     Aggregate *aggregate = binding->aggregate;
-    size_t width = aggregate->arguments[0]->width;
-    bool takes_ids = aggregate->argument_count == 1 && width && width <= sizeof(uint64_t);
+    bool takes_ids = aggregate_takes_one_word(aggregate);
     aggregate->ops = takes_ids ? &id_ops : &hash_ops;
     aggregate->state_bytes = takes_ids ? sizeof(IdSet) : sizeof(HashSet);
     aggregate->result = type_of(TYPE_UINT64);

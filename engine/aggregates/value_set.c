@@ -55,6 +55,11 @@ size_t value_set_add(ValueSet *set, Arena *arena, Str value) {
     return append_entry(set, arena, value, hash);
 }
 
+void value_set_clear(ValueSet *set) {
+    set->count = 0;
+    if (set->slots) memset(set->slots, 0, (slot_mask(set) + 1) * sizeof *set->slots);
+}
+
 void value_set_save(const ValueSet *set, Buffer *out) {
     buffer_append_varint(out, set->count);
     buffer_append_str(out, value_set_bytes(set));

@@ -18,6 +18,7 @@ typedef struct ValueSet {
 
 /* The value's number. It is new if that is the count from before. */
 size_t value_set_add(ValueSet *set, Arena *arena, Str value);
+void value_set_clear(ValueSet *set); /* Keeps its memory. */
 
 static inline Str value_set_at(const ValueSet *set, size_t index) {
     return str_slice((Str){set->bytes}, index ? set->entries[index - 1].end : 0, set->entries[index].end);
