@@ -1,0 +1,139 @@
+"""Runs the program under test, which RIFFLE names, as its users do."""
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, TypeVar, Union
+
+from confluent_kafka import Producer  # type: ignore[import]
+
+from tests.bench.servers import ROOT, Server, UnixConnection
+from tests.support.broker import Broker
+
+RIFFLE = os.environ.get("RIFFLE", str(ROOT / "build" / "riffle"))
+PATIENCE_SECONDS = 120
+T = TypeVar("T")
+
+
+def wait_for(condition: Callable[[], Optional[T]], describe: Callable[[], object] = str) -> T:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited in vain: {describe()}"
+        time.sleep(0.02)
+    return value
+
+
+def riffle(*arguments: Union[str, Path], stdin: str = "", zone: str = "UTC") -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([RIFFLE, *arguments], input=stdin, capture_output=True, text=True,
+                          env={**os.environ, "TZ": zone}, timeout=PATIENCE_SECONDS)
+
+
+def output_of(*arguments: Union[str, Path], stdin: str = "", zone: str = "UTC") -> str:
+    result = riffle(*arguments, stdin=stdin, zone=zone)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def error_of(*arguments: Union[str, Path], stdin: str = "") -> str:
+    result = riffle(*arguments, stdin=stdin)
+    assert result.returncode in (1, 2), result.stdout + result.stderr
+    return result.stderr
+
+
+class Daemon(Server):
+    """`riffle serve`. Leaving its `with` block checks that it ended cleanly, which is where sanitizers object."""
+
+    name = "riffle"
+
+    def __init__(self, directory: Path, *arguments: Union[str, Path]) -> None:
+        super().__init__(directory)
+        self.socket = directory / "socket"
+        self._arguments = [str(argument) for argument in arguments]
+        self._was_killed = False
+
+    def command(self, socket_path: Path) -> list[str]:
+        return [RIFFLE, "serve", "--data-dir", str(self.data_dir), "--socket", str(socket_path), *self._arguments]
+
+    def __enter__(self) -> "Daemon":
+        super().__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__(*exception)
+        assert self._was_killed or self._process.returncode == 0, self.log()
+
+    def kill(self) -> None:
+        self.check_alive()
+        self._was_killed = True
+        self._process.kill()
+        self._process.wait()
+
+    def log(self) -> str:
+        return (self.directory / "log").read_text(errors="replace")
+
+    def connect(self) -> UnixConnection:
+        return UnixConnection(self.socket)
+
+    def request(self, method: str, target: str, body: Union[str, Iterable[bytes], None] = None,
+                headers: Optional[Mapping[str, str]] = None) -> tuple[int, str]:
+        self._connection.request(method, target, body, dict(headers or {}))
+        response = self._connection.getresponse()
+        return response.status, response.read().decode()
+
+    def status(self) -> Any:
+        return json.loads(self.request("GET", "/status")[1])
+
+    def source(self, name: str = "source") -> Any:
+        return wait_for(lambda: next((each for each in self.status()["sources"] if each["name"] == name), None))
+
+    def wait_for_source(self, condition: Callable[[Any], object], name: str = "source") -> Any:
+        return wait_for(lambda: source if condition(source := self.source(name)) else None, lambda: self.source(name))
+
+    def wait_for_answer(self, query: str, answer: str) -> None:
+        wait_for(lambda: self.sql(query) == answer, lambda: (self.sql(query), self.status(), self.log()))
+
+
+class Topic:
+    """A name on a broker; the topic need not exist."""
+
+    def __init__(self, broker: Broker, name: str) -> None:
+        self.broker, self.name = broker, name
+
+    def create(self, partitions: int = 1, config: Optional[Mapping[str, str]] = None) -> None:
+        self.broker.create_topic(self.name, partitions, config)
+
+    def producer(self, properties: Optional[Mapping[str, object]] = None) -> Any:
+        return Producer({"bootstrap.servers": self.broker.address, "enable.idempotence": True, "log_level": 0,
+                         "queue.buffering.max.messages": 10_000_000, **(properties or {})})
+
+    def send(self, values: Sequence[Optional[str]], partition: int = 0,
+             properties: Optional[Mapping[str, object]] = None, **envelope: object) -> None:
+        failures: list[object] = []
+        producer = self.producer({"on_delivery": lambda error, message: failures.append(error),
+                                  "delivery.report.only.error": True, **(properties or {})})
+        for value in values:
+            producer.produce(self.name, value, partition=partition, **envelope)
+        assert producer.flush(PATIENCE_SECONDS) == 0 and not failures
+
+    def engine(self, settings: str = "") -> str:
+        """Its name serves as the group's too."""
+        engine = f"Kafka('{self.broker.address}', '{self.name}', '{self.name}', 'JSONEachRow')"
+        return engine + (f" SETTINGS {settings}" if settings else "")
+
+
+def numbered(begin: int, end: int) -> list[str]:
+    return [f'{{"n":{n}}}' for n in range(begin, end)]
+
+
+def copy_numbers(daemon: Daemon, engine: str, select: str = "n") -> None:
+    daemon.sql(f"CREATE TABLE source (n Int64) ENGINE = {engine}")
+    daemon.sql("CREATE TABLE numbers (n Int64) ENGINE = MergeTree ORDER BY n")
+    daemon.sql(f"CREATE MATERIALIZED VIEW copy TO numbers AS SELECT {select} FROM source")
+
+
+def wait_for_numbers(daemon: Daemon, expected: Iterable[int]) -> None:
+    """Until the table of copy_numbers has these, each once."""
+    numbers = list(expected)
+    daemon.wait_for_answer("SELECT count(), uniqExact(n), sum(n) FROM numbers",
+                           f"{len(numbers)}\t{len(numbers)}\t{sum(numbers)}\n")
