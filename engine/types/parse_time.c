@@ -16,6 +16,7 @@ typedef struct Moment {
 static Moment moment_of_days(int64_t days) { return (Moment){days * SECONDS_PER_DAY, .is_local = true}; }
 
 static Moment moment_of_ticks(Int128 ticks, unsigned scale) {
+    ASSERT(scale <= DATETIME64_SCALE_MAX);
     Int128 unit = power_of_ten(scale), seconds = ticks / unit - (ticks % unit < 0);
     return (Moment){(int64_t)seconds, (int32_t)((ticks - seconds * unit) * power_of_ten(DATETIME64_SCALE_MAX - scale))};
 }
