@@ -11,6 +11,7 @@ unit_tests = [
   'disk_store',
   'recovery',
   'sql',
+  'statements',
 ]
 if check.found()
   unit_support = static_library(
