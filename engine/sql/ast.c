@@ -151,7 +151,7 @@ typedef struct Walk {
     const struct Walk *outer;
 } Walk;
 
-static void walk_query(const Walk *walk, AstQuery *query);
+static void walk_query(const Walk *outer, AstQuery *query);
 static void walk_expr(const Walk *walk, AstExpr *expr);
 
 static void walk_list(const Walk *walk, const AstExprList *list) {

@@ -266,7 +266,7 @@ static void parse_table(Parser *p, AstCreate *create) {
     create->empty = parser_accept(p, "EMPTY");
     parser_refuse(p, "CLONE AS", "write AS, and copy the rows with INSERT ... SELECT");
     if (!parser_accept(p, "AS")) {
-        if (!create->columns.count) parser_expected(p, "a list of columns, or AS");
+        if (!create->columns.count && !create->engine) parser_expected(p, "a list of columns, or AS");
     } else if (parser_at_query(p) || parser_at(p, "(") || create->columns.count) {
         parse_as_query(p, create);
     } else {

@@ -15,6 +15,11 @@ const char *call_dictionary_name(const AstExpr *expr) {
     return ast_is_string(first) ? first->literal.text.data : first->kind == AST_IDENTIFIER ? first->name : NULL;
 }
 
+AstExpr *call_set_name(const AstExpr *expr) {
+    bool is_in = (ast_is_call(expr, "in") || ast_is_call(expr, "notIn")) && expr->args.count == 2;
+    return is_in && expr->args.items[1]->kind == AST_IDENTIFIER ? expr->args.items[1] : NULL;
+}
+
 static void qualify_table(void *planning, AstTableName *table) {
     if (table->name) table->database = database_of(planning, table);
 }
@@ -30,6 +35,17 @@ static bool qualify_dictionary(void *context, AstExpr *expr) {
     return true;
 }
 
+/* The name after IN may also be a column's, so it is qualified only if there is such a table. */
+static bool qualify_set(void *context, AstExpr *expr) {
+    const Planning *planning = context;
+    AstExpr *set = call_set_name(expr);
+    if (!set || set->parts.count > 1 || !catalog_object(planning->catalog, planning->database, set->name)) return true;
+    ARENA_PUSH(planning->arena, &set->parts, set->name);
+    set->parts.items[0] = planning->database;
+    set->name = arena_printf(planning->arena, "%s.%s", planning->database, set->name);
+    return true;
+}
+
 void definition_qualify(const Planning *planning, AstCreate *create) {
     if (create->kind == AST_OBJECT_DATABASE || create->kind == AST_OBJECT_FUNCTION) return;
     AstVisitor visitor = {.expr = qualify_dictionary, .table = qualify_table, .context = (void *)planning};
@@ -37,6 +53,9 @@ void definition_qualify(const Planning *planning, AstCreate *create) {
     qualify_table(visitor.context, &create->to);
     qualify_table(visitor.context, &create->as_table);
     ast_visit_create(create, &visitor);
+    /* An object looks up what is left in its own database. */
+    if (planning->catalog && strcmp(create->name.database, planning->database) != 0)
+        ast_visit_create(create, &(AstVisitor){.expr = qualify_set, .context = visitor.context});
 }
 
 /* ---- Columns ---- */

@@ -35,3 +35,4 @@ MUST_USE bool definition_check_editable(const Object *object, Error *err);
 
 /* The dictionary that a call of dictGet or its kin names, or NULL. */
 const char *call_dictionary_name(const AstExpr *expr);
+AstExpr *call_set_name(const AstExpr *expr); /* The name in `x IN name`, or NULL. */

@@ -103,6 +103,11 @@ static bool note_expr(void *context, AstExpr *expr) {
     Pipeline *pipeline = context;
     if (expr->kind != AST_CALL) return true;
     note_use(pipeline, AST_OBJECT_FUNCTION, NULL, expr->name);
+    const AstExpr *set = call_set_name(expr);
+    if (set && pipeline->current->create->name.database)
+        note_use(pipeline, AST_OBJECT_TABLE,
+                 set->parts.count > 1 ? set->parts.items[0] : pipeline->current->create->name.database,
+                 set->parts.items[set->parts.count - 1]);
     const char *dictionary = call_dictionary_name(expr), *dot = dictionary ? strchr(dictionary, '.') : NULL;
     if (dot) {
         const char *database = arena_text(pipeline->planning.arena, (Str){dictionary, (size_t)(dot - dictionary)});
@@ -121,6 +126,7 @@ static const char *source_option(const AstCreate *create, const char *name, cons
 static void find_uses(Pipeline *pipeline, Entry *entry) {
     AstCreate *create = entry->create;
     pipeline->current = entry;
+    note_use(pipeline, AST_OBJECT_DATABASE, NULL, create->name.database);
     note_table(pipeline, &create->to);
     note_table(pipeline, &create->as_table);
     note_use(pipeline, AST_OBJECT_TABLE, source_option(create, "DB", create->name.database),
@@ -128,7 +134,7 @@ static void find_uses(Pipeline *pipeline, Entry *entry) {
     ast_visit_create(create, &(AstVisitor){.expr = note_expr, .table = note_table, .context = pipeline});
 }
 
-/* Raises each entry's wave to what its uses demand, until all are content. Gives the last wave. */
+/* Raises each entry's wave to what its uses demand, until none rises. */
 static bool assign_waves(Pipeline *pipeline, size_t *last_wave, Error *err) {
     VEC_EACH (entry, &pipeline->entries) find_uses(pipeline, entry);
     *last_wave = 0;

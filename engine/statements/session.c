@@ -140,8 +140,9 @@ static const struct {
 static bool dispatch(Session *session, Run *run, Error *err) {
     const AstStatement *statement = run->statement;
     if (run->request->read_only && !kinds[statement->kind].only_reads)
-        return FAIL(err, ERR_READONLY, "this request is read-only, so it cannot run %s", excerpt(statement->text).text);
-    TRY(exec_check(&run->exec, err) || (err->code == ERR_MEMORY_LIMIT_EXCEEDED && statement->kind != AST_INSERT));
+        return FAIL(err, ERR_READONLY, "this request is read-only, and the statement would change something");
+    /* A statement must be able to start at the memory limit: it may be the DROP that makes room. */
+    TRY(exec_check(&run->exec, err) || err->code == ERR_MEMORY_LIMIT_EXCEEDED);
     TRY(apply_settings(&run->settings, &statement->settings, err));
     if (statement->kind == AST_SET) return run_set(session, run, err);
     if (statement->kind == AST_USE) return session_use(session, statement->table.name, err);
