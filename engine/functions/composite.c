@@ -21,7 +21,7 @@ static bool run_body(const Call *call, const Exec *exec, const Arg *args, size_t
 }
 
 void call_use_expr(Call *call, const Expr *body) {
-    call->result = type_with_low_cardinality(body->type, false);
+    call->result = type_with_low_cardinality(body->type, call_keeps_low_cardinality(call));
     call->run = run_body;
     call->data = body;
 }

@@ -150,7 +150,7 @@ static bool bind_transform(const Planning *planning, Call *call, Error *err) {
     TRY(call_widen_common(call, call->arg_types[2]->children[0], &common, err));
     if (!call_widen_common(call, call->arg_types[call->arg_count == 4 ? 3 : 0], &common, err))
         return call->arg_count == 3 && WITH_HINT(err, "give a default as the fourth argument");
-    call->result = common;
+    call->result = type_with_low_cardinality(common, call_keeps_low_cardinality(call));
     Mapping *mapping = ARENA_NEW(planning->arena, Mapping);
     arena_defer(planning->arena, mapping_free, mapping);
     call->data = mapping;

@@ -60,7 +60,7 @@ static bool is_plain_number(const Type *type) {
     return !type->nullable && (type_is_integer(type) || type_is_float(type));
 }
 
-/* Two numbers need no common type if one is a float, or if they are an Int64 and a UInt64. */
+/* An Int64 and a UInt64 have no common type, but their least fits the one and their greatest the other. */
 static bool bind_number_pair(const Planning *planning, Call *call, Error *err) {
     const Type *a = call->arg_types[0]->plain, *b = call->arg_types[1]->plain;
     bool is_greatest = call->def->variant;
@@ -70,19 +70,15 @@ static bool bind_number_pair(const Planning *planning, Call *call, Error *err) {
         call_use_strips(planning, call, LANE_WIDE, is_greatest ? greatest_wides : least_wides);
         return true;
     }
-    if (!type_common(a, b, &call->result, err)) {
-        if (!type_is_float(a) && !type_is_float(b)) return WITH_CONTEXT(err, "the values of %s", call->def->name);
-        call->result = type_of(TYPE_FLOAT64);
-    }
+    call->result = a;
+    TRY(call_widen_common(call, b, &call->result, err));
     if (call->result->kind == TYPE_BOOL) call->result = type_of(TYPE_UINT8);
     call_use_strips(planning, call, type_is_float(call->result) ? LANE_FLOAT : LANE_INTEGER,
                     pair_kernels[call->result->layout][is_greatest]);
     return true;
 }
 
-static bool bind_extreme(const Planning *planning, Call *call, Error *err) {
-    if (call->arg_count == 2 && is_plain_number(call->arg_types[0]) && is_plain_number(call->arg_types[1]))
-        return bind_number_pair(planning, call, err);
+static bool bind_any(const Planning *planning, Call *call, Error *err) {
     const Type *common = NULL;
     for (size_t i = 0; i < call->arg_count; i++) {
         TRY(call_expect(call, i, !type_holds_states(call->arg_types[i]), "a value that can be compared", err));
@@ -96,6 +92,14 @@ static bool bind_extreme(const Planning *planning, Call *call, Error *err) {
         call_use_strips(planning, call, LANE_INTEGER, pair_kernels[common->layout][call->def->variant])->arg_count = 2;
         call->run = run_integers;
     }
+    return true;
+}
+
+static bool bind_extreme(const Planning *planning, Call *call, Error *err) {
+    bool is_coded = call_keeps_low_cardinality(call);
+    bool is_pair = call->arg_count == 2 && is_plain_number(call->arg_types[0]) && is_plain_number(call->arg_types[1]);
+    TRY((is_pair ? bind_number_pair : bind_any)(planning, call, err));
+    call->result = type_with_low_cardinality(call->result, is_coded);
     return true;
 }
 

@@ -83,6 +83,16 @@ bool call_constant_integer(const Call *call, size_t arg, int64_t min, int64_t ma
     return true;
 }
 
+bool call_keeps_low_cardinality(const Call *call) {
+    size_t coded = 0, varying = 0;
+    for (size_t i = 0; i < call->arg_count; i++) {
+        bool is_coded = call->arg_types[i]->low_cardinality;
+        if (!call->constants[i] && (!is_coded || varying++)) return false;
+        coded += is_coded;
+    }
+    return coded;
+}
+
 static bool run_constant(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     *out = column_new_constant(call->data, 0, rows);
     return true;

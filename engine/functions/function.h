@@ -79,6 +79,9 @@ MUST_USE bool call_expect(const Call *call, size_t arg, bool is_right, const cha
 MUST_USE bool call_expect_constant(const Call *call, size_t arg, Error *err);
 MUST_USE bool call_constant_string(const Call *call, size_t arg, Str *out, Error *err);
 MUST_USE bool call_constant_integer(const Call *call, size_t arg, int64_t min, int64_t max, int64_t *out, Error *err);
+/* Whether the result should be LowCardinality: some argument is, and at most that one varies. The evaluator sees to
+ * this except under FUNCTION_SEES_NULLS. Ask before changing `arg_types`. */
+bool call_keeps_low_cardinality(const Call *call);
 /* For a result that `bind` already knows. The first takes over the caller's reference to a flat column of one row. */
 void call_use_constant(const Planning *planning, Call *call, Column *value);
 void call_use_text(const Planning *planning, Call *call, const char *text);

@@ -43,6 +43,7 @@ static bool bind_coalesce(const Planning *planning, Call *call, Error *err) {
     const Type *common = NULL;
     for (size_t i = 0; i < count; i++) TRY(call_widen_common(call, call->arg_types[i]->plain, &common, err));
     call->result = type_with_nullable(common, call->arg_types[count - 1]->nullable);
+    call->result = type_with_low_cardinality(call->result, call_keeps_low_cardinality(call));
     for (size_t i = 0; i < count; i++) {
         const Type **type = &call->arg_types[i];
         if ((*type)->plain == common) continue;
@@ -72,7 +73,7 @@ static bool run_assume_not_null(const Call *call, const Exec *exec, const Arg *a
 }
 
 static bool bind_assume_not_null(const Planning *planning, Call *call, Error *err) {
-    call->result = call->arg_types[0]->plain;
+    call->result = type_with_low_cardinality(call->arg_types[0]->plain, call_keeps_low_cardinality(call));
     return call_expect(call, 0, call->result->kind != TYPE_NOTHING, "something other than a bare NULL", err);
 }
 

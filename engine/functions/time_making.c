@@ -236,7 +236,6 @@ const FunctionDef time_making_functions[] = {
     {.name = "toUnixTimestamp",
      .args_min = 1,
      .args_max = 2,
-     .flags = FUNCTION_MONOTONIC,
      .bind = bind_to_epoch,
      .doc = "The seconds from 1970 to a date, a time or its text.",
      .example = {"toUnixTimestamp('1970-01-02 00:00:00', 'UTC')", "86400"}},

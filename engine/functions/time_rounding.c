@@ -1,5 +1,6 @@
 /* Rounding a date or a time down to the start of a period: toStartOfHour, toStartOfInterval, date_trunc and their kin.
- */
+ * A result that its type cannot hold is clamped, where ClickHouse sometimes wraps: granules are skipped on the promise
+ * that these functions never fall. */
 #include "engine/functions/time_series.h"
 
 #include "engine/types/decimal.h"
@@ -13,7 +14,7 @@ typedef struct Rounding {
     int64_t count;
     DayFunction of_day; /* For periods of days or more. Its context is this. */
     bool monday_first;
-    int64_t least, greatest; /* What the result of `of_day` is clamped to. */
+    int64_t least, greatest; /* What a result is clamped to. */
 } Rounding;
 
 enum { FIRST_MONDAY = 4, MONTH_ORIGIN = 1900 * MONTHS_PER_YEAR, PERIOD_COUNT_MAX = INT32_MAX };
@@ -94,14 +95,18 @@ static bool round_seconds(const Strip *strip, Error *err) {
     int64_t step = rounding->count * unit_length(rounding->unit), phase = 0;
     Series utc;
     series_load_utc(&utc, &rounding->clock, strip->in[rounding->time_arg], strip->rows);
+    bool may_not_fit = utc.least - step - SECONDS_PER_DAY < rounding->least || utc.greatest > rounding->greatest;
+    int64_t *out = strip->out;
     if (counts_from_midnight(rounding, step, utc.least) &&
         (SECONDS_PER_DAY % step || !has_one_phase(rounding->clock.zone, &utc, step, &phase))) {
-        round_from_midnight(rounding, &utc, step, strip->out);
-        return true;
+        round_from_midnight(rounding, &utc, step, out);
+    } else {
+        series_add(&utc, phase);
+        series_divide(&utc, step);
+        multiply_series(&utc, step, phase, strip->out);
     }
-    series_add(&utc, phase);
-    series_divide(&utc, step);
-    multiply_series(&utc, step, phase, strip->out);
+    if (may_not_fit)
+        for (size_t i = 0; i < utc.rows; i++) out[i] = CLAMP(out[i], rounding->least, rounding->greatest);
     return true;
 }
 
@@ -159,6 +164,10 @@ static bool bind_rounding(const Planning *planning, Call *call, Rounding *roundi
         TRY(call_expect_time_of_day(call, rounding->time_arg, err));
         kernel = round_seconds;
     }
+    if (call->result->layout == LAYOUT_UNSIGNED) {
+        rounding->least = 0;
+        rounding->greatest = call->result->kind == TYPE_DATE ? UINT16_MAX : UINT32_MAX;
+    }
     call_use_time_strips(planning, call, kernel, rounding->time_arg + 1, rounding);
     return true;
 }
@@ -177,9 +186,6 @@ static bool bind_period(const Planning *planning, Call *call, Error *err) {
     int64_t mode = 0;
     if (takes_mode && call->arg_count > 1) TRY(call_constant_integer(call, 1, 0, WEEK_MODE_MAX, &mode, err));
     if (takes_mode) rounding->monday_first = mode % 2;
-    TypeKind kind = call->arg_types[0]->kind;
-    if (period->unit > UNIT_DAY || (period->unit == UNIT_DAY && kind != TYPE_DATETIME64)) rounding->least = 0;
-    if (period->unit > UNIT_DAY && kind != TYPE_DATE) rounding->greatest = UINT16_MAX;
     return bind_rounding(planning, call, rounding, takes_mode ? 2 : 1, false, err);
 }
 
