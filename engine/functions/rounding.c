@@ -24,11 +24,11 @@ static bool check_digits(const Call *call, double digits, Error *err) {
 /* ---- Floats ---- */
 
 /* `narrow` rounds each step as the argument's own type would. */
-#define ROUND_ROWS(to_whole, narrow)                                                                \
-    if (digits >= 0)                                                                                \
-        for (size_t i = 0; i < rows; i++) out[i] = to_whole((narrow)(values[i] * factor)) / factor; \
-    else                                                                                            \
-        for (size_t i = 0; i < rows; i++) out[i] = to_whole((narrow)(values[i] / factor)) * factor
+#define ROUND_ROWS(to_whole, narrow)                                                                        \
+    if (digits >= 0)                                                                                        \
+        for (size_t i = 0; i < rows; i++) out[i] = to_whole((double)(narrow)(values[i] * factor)) / factor; \
+    else                                                                                                    \
+        for (size_t i = 0; i < rows; i++) out[i] = to_whole((double)(narrow)(values[i] / factor)) * factor
 
 #define ROUND_BY_MODE(narrow)                           \
     switch (mode) {                                     \
@@ -38,9 +38,6 @@ static bool check_digits(const Call *call, double digits, Error *err) {
     default: ROUND_ROWS(nearbyint, narrow);             \
     }
 
-/* Nothing reads the exception flags, and GCC vectorises floor and ceil only if it is told so. */
-#pragma GCC push_options
-#pragma GCC optimize("no-trapping-math")
 KERNEL void round_floats_to(const double *values, int digits, RoundMode mode, bool is_single, double *restrict out,
                             size_t rows) {
     size_t exponent = (size_t)MAX(digits, -digits);
@@ -52,7 +49,6 @@ KERNEL void round_floats_to(const double *values, int digits, RoundMode mode, bo
         ROUND_BY_MODE(double)
     }
 }
-#pragma GCC pop_options
 
 static bool round_floats(const Strip *strip, Error *err) {
     const Call *call = strip->call;
