@@ -48,11 +48,15 @@ class Clicks(threading.Thread):
         assert producer.flush(PATIENCE_SECONDS) == 0
 
 
+def line(*fields: object) -> str:
+    return "\t".join(map(str, fields))
+
+
 def rollup(clicks: list[Click], key: Callable[[Click], tuple[object, ...]]) -> list[str]:
     groups = defaultdict(list)
     for click in clicks:
         groups[key(click)].append(click)
-    return ["\t".join(map(str, (*group, len(rows), len({row.user_id for row in rows}), sum(row.amount for row in rows))))
+    return [line(*group, len(rows), len({row.user_id for row in rows}), sum(row.amount for row in rows))
             for group, rows in groups.items()]
 
 
@@ -78,7 +82,7 @@ def test_thirty_kills_lose_and_repeat_nothing(directory: Path, topic: Topic) -> 
     totals = "countMerge(events), uniqExactMerge(users), toUInt64(sumMerge(revenue))"
     expected = {
         "SELECT toUInt32(time), user_id, country, action, amount FROM clicks":
-            ["\t".join(map(str, click)) for click in clicks.good],
+            [line(*click) for click in clicks.good],
         f"SELECT toUInt32(hour), country, action, {totals} FROM clicks_hourly GROUP BY ALL":
             rollup(clicks.good, lambda click: (click.time // 3600 * 3600, click.country, click.action)),
         f"SELECT toUInt16(day), country, {totals} FROM clicks_daily GROUP BY ALL":
