@@ -35,11 +35,11 @@ const OutputFormat *exchange_format(Exchange *exchange); /* NULL if no result ha
 const Error *exchange_error(const Exchange *exchange);   /* After RESULT_FAILED. */
 void exchange_abandon(Exchange *exchange);               /* Cancels the statement. */
 
-/* ---- The statement's side. Those that take `void *` fit a Request. ---- */
+/* ---- The statement's side. Those that take the exchange as `context` fit a Request. ---- */
 
 ByteSource *exchange_body(Exchange *exchange); /* Borrowed. */
 void exchange_unread_body(Exchange *exchange, Str bytes);
 Progress *exchange_progress(Exchange *exchange);
-void exchange_begin_result(void *exchange, const OutputFormat *format);
-MUST_USE bool exchange_write(void *exchange, Str bytes, Error *err);
+void exchange_begin_result(void *context, const OutputFormat *format);
+MUST_USE bool exchange_write(void *context, Str bytes, Error *err);
 void exchange_finish(Exchange *exchange, const Error *failure_or_null);

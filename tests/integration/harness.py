@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, TypeVar
 
 from confluent_kafka import Producer  # type: ignore[import]
 
-from tests.bench.servers import ROOT, Server, UnixConnection
+from tests.bench.servers import ROOT, Riffle, UnixConnection
 from tests.support.broker import Broker
 
 RIFFLE = os.environ.get("RIFFLE", str(ROOT / "build" / "riffle"))
@@ -41,19 +41,17 @@ def error_of(*arguments: Union[str, Path], stdin: str = "") -> str:
     return result.stderr
 
 
-class Daemon(Server):
+class Daemon(Riffle):
     """`riffle serve`. Leaving its `with` block checks that it ended cleanly, which is where sanitizers object."""
 
-    name = "riffle"
-
     def __init__(self, directory: Path, *arguments: Union[str, Path]) -> None:
-        super().__init__(directory)
+        super().__init__(directory, Path(RIFFLE))
         self.socket = directory / "socket"
         self._arguments = [str(argument) for argument in arguments]
         self._was_killed = False
 
     def command(self, socket_path: Path) -> list[str]:
-        return [RIFFLE, "serve", "--data-dir", str(self.data_dir), "--socket", str(socket_path), *self._arguments]
+        return [*super().command(socket_path), *self._arguments]
 
     def __enter__(self) -> "Daemon":
         super().__enter__()
