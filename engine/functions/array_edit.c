@@ -180,7 +180,7 @@ static bool bind_string_concat(const Planning *planning, Call *call, Error *err)
     if (call->arg_count == 2) TRY(call_constant_string(call, 1, &separator, err));
     call->result = type_of(TYPE_STRING);
     const Type *element = call->arg_types[0]->children[0];
-    if (element->layout != LAYOUT_STRING)
+    if (element->kind != TYPE_STRING)
         call->arg_types[0] = type_array(type_with_nullable(call->result, element->nullable));
     return true;
 }

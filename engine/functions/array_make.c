@@ -139,6 +139,7 @@ static bool bind_element(const Planning *planning, Call *call, Error *err) {
         if (!call_match_needle(call, err)) return call_expect(call, 1, false, "of the type of the map's keys", err);
     } else {
         TRY(call_expect(call, 1, type_is_integer(call->arg_types[1]), "an integer", err));
+        TRY(call_expect(call, 0, call->result != type_of(TYPE_NOTHING), "an array with a type of element", err));
     }
     if (call->def->variant) call->result = type_nullable(call->result);
     return true;

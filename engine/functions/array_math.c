@@ -30,7 +30,7 @@ static bool bind_fold(const Planning *planning, Call *call, Error *err) {
                     element->name);
     const Type *result = fold == FOLD_DIFFERENCE ? difference_type(element->plain) : sum_type(element);
     if (fold == FOLD_AVERAGE || fold == FOLD_PRODUCT) result = type_of(TYPE_FLOAT64);
-    call->arg_types[1] = type_array(sum_type(result));
+    call->arg_types[1] = type_array(sum_type(fold == FOLD_AVERAGE && element->kind == TYPE_DECIMAL ? element : result));
     call->result = fold >= FOLD_RUNNING_SUM ? type_array(result) : result;
     return true;
 }
@@ -79,7 +79,10 @@ TEMPLATE void fold_to_values(Carrier carrier, Fold fold, const Column *arrays, c
             for (size_t at = extent.begin; at < extent.end; at++)
                 total = add(carrier, total, 1, load(carrier, values, at));
         }
-        if (fold == FOLD_AVERAGE && extent_size(extent)) total.real /= (double)extent_size(extent);
+        size_t divisor = MAX(extent_size(extent), 1);
+        if (fold == FOLD_AVERAGE && carrier == CARRIER_REAL) total.real /= (double)divisor;
+        if (fold == FOLD_AVERAGE && carrier == CARRIER_WIDE)
+            total.wide = (UInt128)((Int128)total.wide / (Int128)divisor);
         store(carrier, out, row, total);
     }
 }

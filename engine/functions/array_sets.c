@@ -4,6 +4,8 @@
 #include "engine/functions/arrays.h"
 #include "engine/functions/cast.h"
 
+#include <math.h>
+
 typedef struct Mark {
     uint32_t row; /* From 1. */
     uint32_t count;
@@ -11,8 +13,9 @@ typedef struct Mark {
 
 typedef struct Numbering {
     Arena *arena;
-    uint32_t **ids; /* For each argument, the number of each element. */
-    Mark *marks;    /* For each number. */
+    uint32_t **ids;    /* For each argument, the number of each element. */
+    Mark *marks;       /* For each number. */
+    uint32_t spare_id; /* One that no element has. */
 } Numbering;
 
 static void numbering_release(Numbering *numbering) { arena_release(&numbering->arena); }
@@ -35,7 +38,8 @@ static bool number_elements(Numbering *numbering, const Arg *args, size_t count,
         numbering->ids[i] = ARENA_ARRAY(numbering->arena, uint32_t, elements->rows + PADDING_BYTES);
         TRY(key_table_insert(table, args[i].column->children, elements->rows, numbering->ids[i], err));
     }
-    numbering->marks = ARENA_ARRAY(numbering->arena, Mark, key_table_count(table));
+    numbering->marks = ARENA_ARRAY(numbering->arena, Mark, key_table_count(table) + 1);
+    numbering->spare_id = (uint32_t)key_table_count(table);
     return true;
 }
 
@@ -140,6 +144,9 @@ static bool overlaps(const Numbering *numbering, const Arg *args, size_t row, Ov
 static bool run_has_many(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     AUTO(numbering) Numbering numbering = {0};
     TRY(number_elements(&numbering, args, call->arg_count, err));
+    const Column *wanted = arg_elements(args[1]);
+    for (size_t i = 0; type_is_float(wanted->type) && i < wanted->rows; i++)
+        if (isnan(column_float(wanted, i)) && !column_is_null(wanted, i)) numbering.ids[1][i] = numbering.spare_id;
     *out = column_new_fixed(call->result, rows);
     for (size_t row = 0; row < rows; row++)
         ((uint8_t *)(*out)->data)[row] = overlaps(&numbering, args, row, (Overlap)call->def->variant);
@@ -151,9 +158,9 @@ typedef enum Keep { KEEP_DISTINCT, KEEP_SHARED, KEEP_UNSHARED } Keep;
 
 /* Of two types with a common one, the type that holds whatever both hold. */
 static const Type *narrower(const Type *a, const Type *b) {
-    bool takes_b = b->kind == TYPE_NOTHING || (type_is_float(a) && type_is_integer(b));
+    bool takes_b = b == type_of(TYPE_NOTHING) || (type_is_float(a) && type_is_integer(b));
     if (type_is_number(a) && type_is_number(b) && type_is_float(a) == type_is_float(b))
-        takes_b = b->width < a->width || (b->width == a->width && b->layout == LAYOUT_UNSIGNED);
+        takes_b = b->width < a->width || (b->width == a->width && a->layout == LAYOUT_SIGNED);
     return type_with_nullable(takes_b ? b : a, a->nullable && b->nullable);
 }
 
@@ -164,7 +171,8 @@ static bool bind_keep(const Planning *planning, Call *call, Error *err) {
     for (size_t i = 1; call->def->variant == KEEP_SHARED && i < call->arg_count; i++)
         element = narrower(element, call_element_type(call, i));
     call->result = type_array(element);
-    return unify_sets(call, err) && cast_check(call->arg_types[0], call->result, err);
+    TRY(unify_sets(call, err));
+    return element == type_of(TYPE_NOTHING) || cast_check(call->arg_types[0], call->result, err);
 }
 
 /* Leaves for each element the number of arrays, from the second on without a gap, that have it. */
@@ -195,6 +203,10 @@ static bool run_keep(const Call *call, const Exec *exec, const Arg *args, size_t
             picker_add_if(&picker, at, is_kept && !(keep == KEEP_DISTINCT && column_is_null(elements, at)));
         }
         picker_end_row(&picker);
+    }
+    if (!picker.count) {
+        *out = column_new_defaults(call->result, rows);
+        return true;
     }
     AUTO(column) Column *kept = picker_finish(&picker, args[0].column->type);
     return cast_column(kept, call->result, CAST_PLAIN, call->zone, out, err);

@@ -21,6 +21,8 @@ const Type *call_element_type(const Call *call, size_t arg) {
 static bool is_native_number(const Type *type) { return type_is_integer(type) || type_is_float(type); }
 
 bool type_for_comparing(const Type *a, const Type *b, const Type **out, Error *err) {
+    /* As a Bool, 2 would equal true. */
+    if (a->kind == TYPE_BOOL && b->kind == TYPE_UINT8) return type_common(b, a, out, err);
     if (type_common(a, b, out, err)) return true;
     TRY(is_native_number(a) && is_native_number(b));
     *out = type_is_float(a) || type_is_float(b) ? type_of(TYPE_FLOAT64) : type_decimal(DECIMAL_DIGITS_MAX, 0);

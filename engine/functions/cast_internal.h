@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/functions/cast.h"
+#include "engine/types/decimal.h"
 
 typedef struct Cast {
     const Column *in;
@@ -31,6 +32,12 @@ static inline bool cast_is_plain_integer(const Type *type) {
 }
 static inline bool cast_is_scaled(const Type *type) {
     return type->kind == TYPE_DECIMAL || type->kind == TYPE_DATETIME64;
+}
+
+/* Multiplies by the target's power of ten, with the precision of the source. */
+static inline double cast_scale_float(const Cast *cast, double value) {
+    double unit = float_powers_of_ten[cast->to->scale];
+    return cast->from->kind == TYPE_FLOAT32 ? (float)value * (float)unit : value * unit;
 }
 
 /* Declares `begin` and `count` for each strip of a column in turn. */

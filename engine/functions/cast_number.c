@@ -108,10 +108,9 @@ static bool rescale(const Cast *cast, Column *out) {
 }
 
 static bool float_to_decimal(const Cast *cast, Column *out) {
-    double unit = float_powers_of_ten[cast->to->scale], limit = ldexp(1, 8 * (int)cast->to->width - 1);
+    double limit = ldexp(1, 8 * (int)cast->to->width - 1);
     for (size_t row = 0; row < out->rows; row++) {
-        double value = column_float(cast->in, row);
-        value = cast->from->kind == TYPE_FLOAT32 ? (float)value * (float)unit : value * unit;
+        double value = cast_scale_float(cast, column_float(cast->in, row));
         bool fits = fabs(value) < limit;
         put_integer(out, row, !fits ? 0 : fabs(value) < 0x1p63 ? (int64_t)value : (Int128)value);
         if (!fits) TRY(refuse_overflow(cast, row));

@@ -107,8 +107,8 @@ static bool scaled_to_datetime64(const Cast *cast, Column *out) {
 static bool float_to_datetime64(const Cast *cast, Column *out) {
     for (size_t row = 0; row < out->rows; row++) {
         double seconds = column_float(cast->in, row);
-        double ticks =
-            fmin(fmax(seconds, (double)first_second), (double)last_second) * float_powers_of_ten[cast->to->scale];
+        double bounded = fmin(fmax(seconds, (double)first_second), (double)last_second);
+        double ticks = cast_scale_float(cast, bounded);
         bool fits = !isnan(seconds) && fabs(ticks) < 0x1p63;
         ((int64_t *)out->data)[row] = fits ? (int64_t)ticks : 0;
         if (!fits) TRY(cast_refuse(cast, row, ERR_DECIMAL_OVERFLOW, "it is out of range"));

@@ -85,9 +85,9 @@ static bool read_target(Call *call, Error *err) {
 }
 
 static bool expect_nullable_target(const Call *call, Error *err) {
-    return type_nullable(call->result)->nullable ||
-           FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "%s cannot give %s, which cannot be NULL", call->def->name,
-                call->result->name);
+    return (type_nullable(call->result)->nullable && !call->result->low_cardinality) ||
+           FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "%s cannot give %s, which cannot be inside Nullable",
+                call->def->name, call->result->name);
 }
 
 static bool bind_cast(const Planning *planning, Call *call, Error *err) {

@@ -34,7 +34,7 @@ static bool run_map(const Call *call, const Exec *exec, const Arg *args, size_t 
 
 static bool bind_from_arrays(const Planning *planning, Call *call, Error *err) {
     return call_expect_array(call, 0, err) && call_expect_array(call, 1, err) &&
-           give_map(call, call_element_type(call, 0), call_element_type(call, 1), err);
+           give_map(call, call->arg_types[0]->children[0], call->arg_types[1]->children[0], err);
 }
 
 static bool bind_side(const Planning *planning, Call *call, Error *err) {

@@ -131,3 +131,5 @@ SELECT arraySort([1, NULL, nan, -inf]), arrayReverseSort([1, NULL, nan, 2]), arr
 -- Long arrays, of which some are in order already and some differ from that in one place.
 SELECT sum(arraySum((x, i) -> x * i, sorted, arrayEnumerate(sorted))) FROM (SELECT arraySort(arrayMap(i -> if(number % 3 AND i = 1000 + number, 0, i), range(1100))) AS sorted FROM numbers(50));
 --> 22165933794
+SELECT has([true], 2), hasAny([true], [2]), hasAll([nan], [nan]), arrayIntersect([1], []), arrayAvg([toDecimal32(1.5, 1), 3]);
+--> 0	0	0	[]	2.2
