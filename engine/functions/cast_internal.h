@@ -34,6 +34,10 @@ static inline bool cast_is_scaled(const Type *type) {
     return type->kind == TYPE_DECIMAL || type->kind == TYPE_DATETIME64;
 }
 
+static inline const TimeZone *cast_zone(const Cast *cast, const Type *type) {
+    return type->zone ? type->zone : cast->zone;
+}
+
 /* Multiplies by the target's power of ten, with the precision of the source. */
 static inline double cast_scale_float(const Cast *cast, double value) {
     double unit = float_powers_of_ten[cast->to->scale];

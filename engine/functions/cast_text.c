@@ -3,6 +3,7 @@
 #include "engine/json/write.h"
 #include "engine/types/print.h"
 #include "engine/types/scan.h"
+#include "engine/types/timezone.h"
 
 /* A FixedString's padding is no part of its text. */
 static Str text_at(const Column *column, size_t row) {
@@ -20,6 +21,15 @@ static bool append_short_integer(Column *out, Str text) {
     return true;
 }
 
+static bool append_usual_datetime(Column *out, Str text, ZoneCursor *cursor) {
+    int64_t local;
+    TRY(text.size == SCAN_DATETIME_BYTES && scan_datetime(text.data, &local));
+    int64_t utc = zone_to_utc(cursor, local);
+    TRY(utc == (uint32_t)utc);
+    column_append_integer(out, (uint64_t)utc);
+    return true;
+}
+
 static bool append_parsed(const Cast *cast, size_t row, Str text, Column *out) {
     bool is_null = column_is_null(cast->in, row);
     if (!is_null && parse_value(out, text, cast->rules, cast->zone, cast->refused ? NULL : cast->err)) return true;
@@ -31,10 +41,13 @@ static bool append_parsed(const Cast *cast, size_t row, Str text, Column *out) {
 static bool text_to_value(const Cast *cast, Column *out) {
     bool is_integer = type_is_integer(cast->to) && cast->to->kind != TYPE_BOOL;
     bool keeps_padding = cast->to->kind == TYPE_FIXED_STRING;
+    ZoneCursor cursor = {.zone = cast_zone(cast, cast->to)};
     if (keeps_padding) TRY(memory_admit(cast->in->rows, cast->to->length, cast->err));
     for (size_t row = 0; row < cast->in->rows; row++) {
         Str text = keeps_padding ? column_string(cast->in, row) : text_at(cast->in, row);
-        if (!is_integer || !append_short_integer(out, text)) TRY(append_parsed(cast, row, text, out));
+        if (is_integer && append_short_integer(out, text)) continue;
+        if (cast->to->kind == TYPE_DATETIME && append_usual_datetime(out, text, &cursor)) continue;
+        TRY(append_parsed(cast, row, text, out));
     }
     return true;
 }
@@ -43,7 +56,7 @@ static bool bytes_to_ipv6(const Cast *cast, Column *out) {
     for (size_t row = 0; row < cast->in->rows; row++) {
         UInt128 address;
         memcpy(&address, column_string(cast->in, row).data, sizeof address);
-        address = __builtin_bswap128(address);
+        address = ipv6_swap_bytes(address);
         memcpy(column_append_slot(out), &address, sizeof address);
     }
     return true;
@@ -53,6 +66,16 @@ static bool scalar_to_string(const Cast *cast, Column *out) {
     for (size_t row = 0; row < cast->in->rows; row++) {
         char *room = column_begin_string(out, SPELL_MAX_BYTES);
         column_end_string(out, (size_t)(spell_value(room, cast->in, row, cast->zone) - room));
+    }
+    return true;
+}
+
+static bool datetime_to_string(const Cast *cast, Column *out) {
+    ZoneCursor cursor = {.zone = cast_zone(cast, cast->from)};
+    for (size_t row = 0; row < cast->in->rows; row++) {
+        int64_t local = zone_to_local(&cursor, column_integer(cast->in, row));
+        char *room = column_begin_string(out, SPELL_MAX_BYTES);
+        column_end_string(out, (size_t)(spell_datetime(room, local) - room));
     }
     return true;
 }
@@ -82,5 +105,6 @@ Converter cast_text_converter(const Type *from, const Type *to) {
     if (type_is_text(from)) return type_holds_states(to) || to->kind == TYPE_NOTHING ? NULL : text_to_value;
     if (to->kind == TYPE_JSON) return from->kind == TYPE_MAP || from->field_names ? object_to_json : NULL;
     if (to->kind != TYPE_STRING) return NULL;
+    if (from->kind == TYPE_DATETIME) return datetime_to_string;
     return from->layout < LAYOUT_STATE && from->kind != TYPE_ENUM ? scalar_to_string : value_to_string;
 }

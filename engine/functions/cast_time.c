@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-static const TimeZone *zone_of(const Cast *cast, const Type *type) { return type->zone ? type->zone : cast->zone; }
-
 static int64_t clamp(int64_t value, int64_t min, int64_t max) { return MIN(MAX(value, min), max); }
 
 /* ---- DateTime to Date, which stays in 32 bits ---- */
@@ -26,7 +24,7 @@ KERNEL void dates_at_offset(const uint32_t *times, size_t count, int32_t offset,
 }
 
 static bool datetime_to_date(const Cast *cast, Column *out) {
-    ZoneCursor cursor = {.zone = zone_of(cast, cast->from)};
+    ZoneCursor cursor = {.zone = cast_zone(cast, cast->from)};
     EACH_STRIP (begin, count, out) {
         const uint32_t *times = column_slot(cast->in, begin);
         uint16_t *dates = (uint16_t *)out->data + begin;
@@ -73,7 +71,7 @@ static bool scale_seconds(const Cast *cast, size_t begin, size_t count, int64_t 
 /* Everything but from one DateTime64 to another, which alone keeps a fraction. */
 static bool time_to_time(const Cast *cast, Column *out) {
     bool from_date = type_is_date(cast->from), to_date = type_is_date(cast->to);
-    ZoneCursor cursor = {.zone = zone_of(cast, from_date ? cast->to : cast->from)};
+    ZoneCursor cursor = {.zone = cast_zone(cast, from_date ? cast->to : cast->from)};
     int64_t values[STRIP_ROWS];
     EACH_STRIP (begin, count, out) {
         const uint64_t *widened = column_widen_integers(cast->in, begin, count, (uint64_t *)values);

@@ -43,7 +43,7 @@ static Verdict read_ipv6(Str text, Int128 *out) {
     if (!text.size || text.size >= sizeof terminated || memchr(text.data, '\0', text.size) ||
         inet_pton(AF_INET6, memcpy(terminated, text.data, text.size), &network_order) != 1)
         return VERDICT_MALFORMED;
-    *out = (Int128)__builtin_bswap128(network_order);
+    *out = (Int128)ipv6_swap_bytes(network_order);
     return VERDICT_OK;
 }
 

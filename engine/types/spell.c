@@ -133,7 +133,7 @@ char *spell_ipv4(char *out, uint32_t value) {
 }
 
 char *spell_ipv6(char *out, UInt128 value) {
-    UInt128 network_order = __builtin_bswap128(value);
+    UInt128 network_order = ipv6_swap_bytes(value);
     inet_ntop(AF_INET6, &network_order, out, SPELL_MAX_BYTES);
     return out + strlen(out);
 }

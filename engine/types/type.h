@@ -94,6 +94,11 @@ struct Type {
 };
 
 enum { TYPE_DEPTH_MAX = 64, FIXED_STRING_MAX_BYTES = 65536 };
+
+/* Between an IPv6 value and the order in which its bytes are sent. */
+static inline UInt128 ipv6_swap_bytes(UInt128 address) {
+    return (UInt128)__builtin_bswap64((uint64_t)address) << 64 | __builtin_bswap64((uint64_t)(address >> 64));
+}
 #define IPV4_MAPPED_PREFIX ((Int128)0xffff << 32) /* An IPv4 address as IPv6 is ::ffff:a.b.c.d. */
 
 /* A kind that needs no parameters; for TYPE_DATETIME, the one without a zone. */
