@@ -37,5 +37,6 @@ bool forward_load(const Aggregate *aggregate, void *state, Arena *arena, Reader 
 /* Adds only some of the rows. */
 MUST_USE bool add_selected(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args,
                            size_t rows, Selection selected, Error *err);
-/* Fails unless the arrays of each row are equally long. The columns are flat. */
-MUST_USE bool expect_equal_lengths(const Aggregate *aggregate, Column *const *arrays, size_t count, Error *err);
+/* Fails with `code` unless the arrays of each row are equally long. The columns are flat. */
+MUST_USE bool expect_equal_lengths(const Aggregate *aggregate, Column *const *arrays, size_t count, ErrorCode code,
+                                   Error *err);

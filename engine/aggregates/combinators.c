@@ -71,17 +71,16 @@ bool bind_if(const Request *request, Aggregate **out, Error *err) {
 
 /* ---- -Array ---- */
 
-bool expect_equal_lengths(const Aggregate *aggregate, Column *const *arrays, size_t count, Error *err) {
+bool expect_equal_lengths(const Aggregate *aggregate, Column *const *arrays, size_t count, ErrorCode code, Error *err) {
     for (size_t i = 1; i < count; i++)
         if (memcmp(arrays[i]->offsets, arrays[0]->offsets, (arrays[0]->rows + 1) * sizeof(uint64_t)) != 0)
-            return FAIL(err, ERR_SIZES_OF_ARRAYS_DONT_MATCH, "the arrays given to %s differ in length",
-                        aggregate->name);
+            return FAIL(err, code, "the arrays given to %s differ in length", aggregate->name);
     return true;
 }
 
 static bool array_add(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args, size_t rows,
                       Error *err) {
-    TRY(expect_equal_lengths(aggregate, args, aggregate->argument_count, err));
+    TRY(expect_equal_lengths(aggregate, args, aggregate->argument_count, ERR_SIZES_OF_ARRAYS_DONT_MATCH, err));
     const uint64_t *offsets = args[0]->offsets;
     Column *elements[AGGREGATE_ARGUMENTS_MAX];
     for (size_t i = 0; i < aggregate->argument_count; i++) elements[i] = args[i]->children[0];

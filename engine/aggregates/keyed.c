@@ -90,7 +90,7 @@ static bool keyed_add(const Aggregate *aggregate, States into, const uint32_t *g
     if (args[0]->type->kind == TYPE_MAP)
         return add_entries(plan, into, groups, args[0], args[0]->children[0]->children, err);
     Column *const *arrays = args[0]->type->kind == TYPE_TUPLE ? args[0]->children : args;
-    TRY(expect_equal_lengths(aggregate, arrays, 1 + plan->parts.count, err));
+    TRY(expect_equal_lengths(aggregate, arrays, 1 + plan->parts.count, ERR_BAD_ARGUMENTS, err));
     Column *entries[AGGREGATE_ARGUMENTS_MAX];
     for (size_t i = 0; i <= plan->parts.count; i++) entries[i] = arrays[i]->children[0];
     return add_entries(plan, into, groups, arrays[0], entries, err);

@@ -57,4 +57,8 @@ sources += files(
   'string_search.c',
   'string_slice.c',
   'text.c',
+  'address.c',
+  'encoding.c',
+  'url.c',
+  'uuid.c',
 )

@@ -126,3 +126,16 @@ static inline Str value_bytes(const Column *column, size_t row, AddressBytes *ro
     UInt128 swapped = swap_bytes128((UInt128)column_wide_integer(column, row));
     return (Str){memcpy(room->bytes, &swapped, sizeof swapped), sizeof swapped};
 }
+
+/* Writes two capital digits, and returns their end. */
+static inline char *spell_hex_byte(char *out, char byte) {
+    out[0] = "0123456789ABCDEF"[(uint8_t)byte >> 4];
+    out[1] = "0123456789ABCDEF"[byte & 0xf];
+    return out + 2;
+}
+
+/* A UUID's bytes in the order in which they are written. */
+static inline Str uuid_bytes(UInt128 uuid, AddressBytes *room) {
+    UInt128 ordered = swap_bytes128(uuid << 64 | uuid >> 64);
+    return (Str){memcpy(room->bytes, &ordered, sizeof ordered), sizeof ordered};
+}

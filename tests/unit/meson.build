@@ -1,5 +1,6 @@
 check = dependency('check', required: false)
 unit_tests = [
+  'aggregates',
   'base',
   'formats',
   'json',
