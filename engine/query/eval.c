@@ -61,10 +61,8 @@ static bool eval_alone(Frame start, const Expr *expr, Column **out, Error *err) 
 
 /* Rows that repeat become a dictionary: nothing is copied, and a function of it alone runs once per outer row. */
 static Column *take_rows(const Column *column, Selection rows) {
-    if (column->form != FORM_FLAT || rows.count <= column->rows) return column_gather(column, rows.rows, rows.count);
-    Column *coded = column_new_dictionary(column, rows.count);
-    memcpy(coded->codes, rows.rows, rows.count * sizeof(uint32_t));
-    return coded;
+    bool repeats = column->form == FORM_FLAT && (rows.count > column->rows || !type_is_fixed_width(column->type));
+    return (repeats ? column_coded_by : column_gather)(column, rows.rows, rows.count);
 }
 
 static Batch *take_inputs(const Frame *frame, const Expr *expr, Selection rows) {

@@ -141,13 +141,17 @@ static bool run_on_columns(const Expr *expr, const Exec *exec, Column *const *co
     return run_on_flat(expr, exec, &args, rows, out, err);
 }
 
+Column *column_coded_by(const Column *values, const uint32_t *codes, size_t rows) {
+    Column *coded = column_new_dictionary(values, rows);
+    if (rows) memcpy(coded->codes, codes, rows * sizeof *codes);
+    return coded;
+}
+
 /* Conditions are wanted flat, and are no larger so. */
 static Column *recode(const Column *values, const Column *dictionary) {
     if (values->form != FORM_FLAT || values->type->width == 1)
         return column_gather(values, dictionary->codes, dictionary->rows);
-    Column *coded = column_new_dictionary(values, dictionary->rows);
-    memcpy(coded->codes, dictionary->codes, dictionary->rows * sizeof(uint32_t));
-    return coded;
+    return column_coded_by(values, dictionary->codes, dictionary->rows);
 }
 
 bool call_run(const Expr *expr, const Exec *exec, Column *const *args, size_t rows, Column **out, Error *err) {

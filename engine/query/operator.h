@@ -42,16 +42,21 @@ MUST_USE bool plan_collect(const Plan *plan, const Exec *exec, Batch **out, Erro
 /* One batch of a plan's rows from any number of them. */
 MUST_USE bool join_batches(const Plan *plan, const BatchList *batches, Batch **out, Error *err);
 
-/* Splits the lanes into `shares` runs of neighbours, and reads each in order on one thread. */
-typedef bool (*TakeShareFn)(void *context, size_t share, const Batch *batch, Error *err);
+/* Splits the lanes into `count` runs of neighbours, and reads each in order on one thread. The sinks differ only in
+ * their contexts, which form an array. */
 size_t scan_share_count(const Scan *scan, const Exec *exec); /* At least 1. */
-MUST_USE bool scan_read_shares(Scan *scan, const Exec *exec, size_t shares, TakeShareFn take, void *context,
+MUST_USE bool scan_read_shares(Scan *scan, const Exec *exec, size_t count, BatchSink first, size_t context_bytes,
                                Error *err);
 
 /* Hands out the rows of a batch in lanes, in the order of `rows` if that is not empty. It takes over `rows`. */
 Scan *scan_of_rows(const Batch *batch, Selection rows);
 /* The chosen rows of the columns that are needed. */
 Batch *select_needed(const Batch *batch, const bool *needed, Selection rising_rows);
+MUST_USE bool filter_batch(const Expr *condition, const bool *needed, const Exec *exec, const Batch *in, Batch **out,
+                           Error *err);
+/* Like column_gather, but values of variable size are referred to and not copied, however often they repeat. */
+Column *repeat_rows(const Column *column, Selection rows);
+KeyTable *key_table_for(const ExprList *keys);
 SortKey *sort_keys_of(const Order *order, const Batch *batch); /* The caller frees it. */
 
 /* ---- Window functions ---- */

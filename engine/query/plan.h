@@ -24,7 +24,7 @@ typedef enum PlanKind {
     PLAN_LIMIT,      /* `limit`. */
     PLAN_LIMIT_BY,   /* `limit` for each value of `exprs`. DISTINCT is one of these. */
     PLAN_UNION,      /* The inputs, one after another. */
-    PLAN_INTERSECT,  /* The rows of the first input that the second has, each as often as both do. */
+    PLAN_INTERSECT,  /* The rows of the first input that pair off with one of the second. `exprs` is all columns. */
     PLAN_EXCEPT,     /* The others. */
     PLAN_JOIN,       /* The left input, the right input, then the join.using_count first keys. */
 } PlanKind;
@@ -40,6 +40,7 @@ typedef union FillValue {
     Int128 integer;
     double real;
 } FillValue;
+FillValue fill_value_of(const Column *flat, size_t row);
 
 typedef struct Fill {
     bool has_from, has_to;
@@ -108,15 +109,16 @@ struct Plan {
     struct {
         const Relation *relation;
         ScanRequest request;
-        /* SAMPLE n takes a share that is known only when the query runs. */
+        /* NULL without SAMPLE, whose share can depend on the size of the table when the query runs. */
         const struct Sampling *sampling;
     } scan;
     struct {
         uint64_t first, count, step, batch_rows;
     } numbers;
     struct {
-        ExprList aggregates; /* Of kind EXPR_AGGREGATE. */
-        VEC(uint64_t) sets;  /* For ROLLUP and CUBE. Bit i says that the set leaves key i out. */
+        ExprList aggregates;   /* Of kind EXPR_AGGREGATE. */
+        const size_t *columns; /* Where each goes in the output. Pruning drops those that are not needed. */
+        VEC(uint64_t) sets;    /* For ROLLUP and CUBE; the first is 0. Bit i says that the set leaves key i out. */
     } group;
     bool keeps_empty; /* LEFT ARRAY JOIN. */
 };
@@ -144,12 +146,11 @@ static inline Plan *plan_input(const Plan *plan) { return plan->inputs.items[0];
 MUST_USE bool plan_filter(const Planning *planning, Plan **plan, const Expr *condition, Error *err);
 /* Adds a condition over both inputs to what a join's pairs must satisfy. */
 MUST_USE bool plan_join_on(const Planning *planning, Plan *join, const Expr *condition, Error *err);
-/* Adds a pair of keys, or fails if they have no type in common. */
-MUST_USE bool plan_join_keys(const Planning *planning, Plan *join, const Expr *left, const Expr *right, Error *err);
 /* The last step: works out which columns each node must produce. */
 void plan_prune(Arena *arena, Plan *root);
 
-/* The condition on a table's rows for SAMPLE. */
+/* ---- SAMPLE ---- */
+
 typedef struct Ratio {
     UInt128 numerator, denominator;
 } Ratio;
@@ -158,5 +159,7 @@ typedef struct Sampling {
     const Expr *key;
     Ratio size, offset; /* A share, or above 1 a number of rows. */
 } Sampling;
-MUST_USE bool sampling_condition(const Sampling *sampling, Arena *arena, uint64_t table_rows, const Expr **out,
-                                 Error *err);
+MUST_USE bool sampling_read_ratio(const AstExpr *ast, Ratio *out, Error *err); /* NULL gives 0. */
+/* Adds the sample's bounds to *filter, which may be NULL. */
+MUST_USE bool sampling_narrow(const Sampling *sampling, Arena *arena, uint64_t table_rows, const Expr **filter,
+                              Error *err);
