@@ -29,6 +29,7 @@ typedef enum ExprTraits {
     TRAIT_AGGREGATE = 1 << 3,
     TRAIT_WINDOW = 1 << 4,
     TRAIT_ARRAY_JOIN = 1 << 5,
+    TRAITS_OF_PLAN_NODES = TRAIT_AGGREGATE | TRAIT_WINDOW | TRAIT_ARRAY_JOIN,
 } ExprTraits;
 
 /* A tree whose nodes may be shared. */

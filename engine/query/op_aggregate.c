@@ -157,7 +157,7 @@ static bool next_result(Scan *scan, size_t lane_index, Batch **out, Error *err) 
                                &result->columns[plan->group.columns[i]], err));
     if (plan->group.sets.count) {
         AUTO(column) Column *set = column_new(type_of(TYPE_UINT64));
-        column_append_integer(set, groups->set);
+        column_append_integer(set, (uint64_t)(groups - self->groups.items) + 1);
         result->columns[plan->schema.count - 1] = column_new_constant(set, 0, lane->count);
     }
     *out = TAKE(result);

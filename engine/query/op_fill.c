@@ -6,6 +6,10 @@
 
 enum { FILLED_ROWS_MAX = 100000000 };
 
+typedef struct Edges {
+    FillValue from, to;
+} Edges;
+
 typedef struct Filler {
     const Plan *plan;
     const Exec *exec;
@@ -13,6 +17,7 @@ typedef struct Filler {
     Batch *current;        /* One row: the keys of the rows being made. */
     Batch *keys;           /* The result's keys. */
     VEC(uint32_t) sources; /* The input row behind each result row. */
+    Edges *edges;          /* For each key. */
 } Filler;
 
 static void filler_release(Filler *filler) {
@@ -20,11 +25,20 @@ static void filler_release(Filler *filler) {
     batch_release(&filler->current);
     batch_release(&filler->keys);
     vec_release(&filler->sources);
+    memory_free(filler->edges);
 }
 
 FillValue fill_value_of(const Column *flat, size_t row) {
     if (type_is_float(flat->type)) return (FillValue){.real = column_float(flat, row)};
     return (FillValue){.integer = column_wide_integer(flat, row)};
+}
+
+static bool evaluate(const Filler *filler, const Expr *expr, const Batch *row, FillValue *out, Error *err) {
+    AUTO(column) Column *result = NULL;
+    TRY(expr_eval(expr, filler->exec, row, &result, err));
+    AUTO(column) Column *flat = column_flatten(result);
+    *out = fill_value_of(flat, 0);
+    return true;
 }
 
 static void store_value(Column *column, FillValue value) {
@@ -66,9 +80,7 @@ static bool advance(Filler *filler, Cursor *cursor, Error *err) {
         store_value(cursor->value, cursor->at);
         AUTO(batch) Batch *in = batch_new(1, 1);
         in->columns[0] = column_retain(cursor->value);
-        AUTO(column) Column *result = NULL;
-        TRY(expr_eval(fill->advance, filler->exec, in, &result, err));
-        next = fill_value_of(result->values ? result->values : result, 0);
+        TRY(evaluate(filler, fill->advance, in, &next, err));
     } else if (type_is_float(cursor->value->type)) {
         next.real += fill->step.real;
     } else if (__builtin_add_overflow(next.integer, fill->step.integer, &next.integer)) {
@@ -84,9 +96,9 @@ static bool fill_level(Filler *filler, size_t level, size_t begin, size_t end, E
 /* Makes the rows for the values before `bound`, if there is one, and before TO. */
 static bool fill_gap(Filler *filler, size_t level, Cursor *cursor, const FillValue *bound, Error *err) {
     const Fill *fill = cursor->key->fill;
-    if (!cursor->started || (!bound && !fill->has_to)) return true;
+    if (!cursor->started || (!bound && !fill->to)) return true;
     while (!cursor->ended && !is_full(filler) && (!bound || is_before(cursor, cursor->at, *bound)) &&
-           (!fill->has_to || is_before(cursor, cursor->at, fill->to))) {
+           (!fill->to || is_before(cursor, cursor->at, filler->edges[level].to))) {
         store_value(cursor->value, cursor->at);
         TRY(fill_level(filler, level + 1, 0, 0, err));
         TRY(advance(filler, cursor, err));
@@ -119,7 +131,7 @@ static bool fill_level(Filler *filler, size_t level, size_t begin, size_t end, E
     const OrderKey *key = &order->items[level];
     const Fill *fill = key->fill;
     const Column *column = filler->input->columns[key->column];
-    Cursor cursor = {key, filler->current->columns[level], fill ? fill->from : (FillValue){0}, fill && fill->has_from};
+    Cursor cursor = {key, filler->current->columns[level], filler->edges[level].from, fill && fill->from};
     size_t rows_before = filler->sources.count;
     for (size_t row = begin, run_end; row < end && !is_full(filler); row = run_end) {
         for (run_end = row + 1; run_end < end && !column_compare(column, row, column, run_end);) run_end++;
@@ -132,7 +144,7 @@ static bool fill_level(Filler *filler, size_t level, size_t begin, size_t end, E
     if (filler->sources.count > rows_before || !level || is_full(filler)) return true;
     column_truncate(cursor.value, 0);
     column_append_defaults(cursor.value, 1);
-    if (cursor.started) store_value(cursor.value, fill->from);
+    if (cursor.started) store_value(cursor.value, filler->edges[level].from);
     return fill_level(filler, level + 1, 0, 0, err);
 }
 
@@ -153,7 +165,11 @@ bool open_fill(const Plan *plan, const Exec *exec, Scan **out, Error *err) {
     size_t key_count = plan->order.count;
     AUTO(filler) Filler filler = {plan, exec, flatten_with_defaults(sorted), batch_new(key_count, 1),
                                   batch_new(key_count, 0)};
+    filler.edges = NEW_ZEROED_ARRAY(Edges, key_count);
     for (size_t i = 0; i < key_count; i++) {
+        const Fill *fill = plan->order.items[i].fill;
+        if (fill && fill->from) TRY(evaluate(&filler, fill->from, &(Batch){.rows = 1}, &filler.edges[i].from, err));
+        if (fill && fill->to) TRY(evaluate(&filler, fill->to, &(Batch){.rows = 1}, &filler.edges[i].to, err));
         const Type *type = plan->schema.items[plan->order.items[i].column].type;
         filler.current->columns[i] = column_new(type);
         filler.keys->columns[i] = column_new(type);

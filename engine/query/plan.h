@@ -17,7 +17,7 @@ typedef enum PlanKind {
     PLAN_FILTER,     /* The rows where `condition` holds. */
     PLAN_PROJECT,    /* One column for each of `exprs`. */
     PLAN_ARRAY_JOIN, /* The input, then an element of each of the arrays `exprs`. */
-    PLAN_AGGREGATE,  /* The keys `exprs`, then group.aggregates, then with grouping sets the row's set. */
+    PLAN_AGGREGATE,  /* The keys `exprs`, then group.aggregates, then the row's grouping set, from 1. */
     PLAN_WINDOW,     /* The input, then the calls `exprs`, which all have the same partitions and order. */
     PLAN_SORT,       /* By `order`. Only the first limit.count rows are wanted. */
     PLAN_FILL,       /* The sorted input with the gaps in `order` filled. */
@@ -43,8 +43,8 @@ typedef union FillValue {
 FillValue fill_value_of(const Column *flat, size_t row);
 
 typedef struct Fill {
-    bool has_from, has_to;
-    FillValue from, to, step;
+    const Expr *from, *to; /* Uniform, and of the key's type; or NULL. */
+    FillValue step;
     const Expr *advance; /* For a step of calendar units: the next value, from input 0. Otherwise NULL. */
 } Fill;
 
@@ -126,7 +126,8 @@ struct Plan {
 struct Query {
     const Plan *root;
     const Settings *settings;
-    const Plan *fed; /* NULL unless it was planned for a view. */
+    const Relation *fed_relation; /* NULL unless it was planned for a view. */
+    const bool *fed_columns;
 };
 
 /* With the schema of `input`, which may be NULL. */
