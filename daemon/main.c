@@ -3,6 +3,7 @@
 
 #include <locale.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -33,8 +34,17 @@ static bool parse_options(const Command *command, int argc, char **argv) {
     return !problem;
 }
 
+/* Parts, clients and brokers together need more than the customary soft limit of 1,024. */
+static void allow_many_open_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files)) return;
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
 static int run_command(const Command *command, int argc, char **argv) {
     if (!parse_options(command, argc, argv)) return EXIT_USAGE;
+    allow_many_open_files();
     Error err;
     if (command->run(&err)) return EXIT_SUCCESS;
     (void)fprintf(stderr, "%s\n", error_text(&err).text);

@@ -59,7 +59,7 @@ def pytest_job(build: str, *folders: str) -> Job:
 
 
 def engine_jobs(build: str) -> Iterator[Job]:
-    for label, environment in (("", {}), (" (portable)", {"RIFFLE_SIMD": "off"})):
+    for label, environment in (("", {"RIFFLE_SIMD": "on"}), (" (portable)", {"RIFFLE_SIMD": "off"})):
         for source in sorted(ROOT.glob("tests/unit/test_*.c")):
             yield Job(f"{build}: tests/unit/{source.stem}{label}", [f"{build}/tests/unit/{source.stem}"], environment)
         for script in sorted(ROOT.glob("tests/sql/*.sql")):

@@ -44,6 +44,9 @@ static void run_statement(void *task, void *context) {
 Queries *queries_new(Engine *engine, void (*wake)(void *context), void *context) {
     Queries *queries = NEW(Queries);
     *queries = (Queries){.engine = engine, .sessions = sessions_new(engine), .wake = wake, .context = context};
+    /* Threads are kept: one that ends takes with it the last few kilobytes of its memory accounting. */
+    g_thread_pool_set_max_unused_threads(STATEMENT_THREADS_MAX);
+    g_thread_pool_set_max_idle_time(0);
     queries->threads = g_thread_pool_new(run_statement, queries, STATEMENT_THREADS_MAX, false, NULL);
     return queries;
 }

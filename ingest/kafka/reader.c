@@ -283,7 +283,7 @@ static int take_messages(PartitionReader *reader, int64_t timeout_ms) {
 
 static void read_step(PartitionReader *reader) {
     if (!reader->opened_ms) {
-        if (take_messages(reader, IDLE_POLL_MS) > 0) return;
+        if (take_messages(reader, IDLE_POLL_MS) > 0 || reader->opened_ms) return;
         inbox_shrink(&reader->inbox);
         follow_catalog(reader); /* So that what was dropped can go. */
         return;

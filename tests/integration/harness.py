@@ -4,7 +4,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, TypeVar, Union
+from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, Union
 
 from confluent_kafka import Producer  # type: ignore[import]
 
@@ -13,10 +13,10 @@ from tests.support.broker import Broker
 
 RIFFLE = os.environ.get("RIFFLE", str(ROOT / "build" / "riffle"))
 PATIENCE_SECONDS = 120
-T = TypeVar("T")
 
 
-def wait_for(condition: Callable[[], Optional[T]], describe: Callable[[], object] = str) -> T:
+def wait_for(condition: Callable[[], Any], describe: Callable[[], object] = str) -> Any:
+    """The first true value that the condition gives."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited in vain: {describe()}"
@@ -108,8 +108,12 @@ class Topic:
     def send(self, values: Sequence[Optional[str]], partition: int = 0,
              properties: Optional[Mapping[str, object]] = None, **envelope: object) -> None:
         failures: list[object] = []
-        producer = self.producer({"on_delivery": lambda error, message: failures.append(error),
-                                  "delivery.report.only.error": True, **(properties or {})})
+
+        def note_failure(error: object, message: object) -> None:
+            failures.append(error)
+
+        producer = self.producer({"on_delivery": note_failure, "delivery.report.only.error": True,
+                                  **(properties or {})})
         for value in values:
             producer.produce(self.name, value, partition=partition, **envelope)
         assert producer.flush(PATIENCE_SECONDS) == 0 and not failures

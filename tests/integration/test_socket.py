@@ -52,8 +52,8 @@ def test_errors_have_clickhouses_shape(daemon: Daemon, method: str, parameters: 
 
 def test_only_a_named_session_remembers(daemon: Daemon) -> None:
     query = "SELECT toDateTime(0)"
-    for session in ({}, {"session_id": "a"}):
-        daemon.request("POST", target(**session), "SET session_timezone = 'Asia/Tokyo'")
+    for session in ("/", target(session_id="a")):
+        daemon.request("POST", session, "SET session_timezone = 'Asia/Tokyo'")
     assert daemon.request("POST", "/", query)[1] == "1970-01-01 00:00:00\n"
     assert daemon.request("POST", target(session_id="a", close_session="1"), query)[1] == "1970-01-01 09:00:00\n"
     assert daemon.request("POST", target(session_id="a"), query)[1] == "1970-01-01 00:00:00\n"
@@ -89,7 +89,7 @@ def session_is_busy(daemon: Daemon) -> bool:
 
 def occupy_session(daemon: Daemon, body: bytes, length: int) -> list[http.client.HTTPConnection]:
     """Asking whether the session is busy may itself get in first, so this tries until the statement runs."""
-    connections = []
+    connections: list[http.client.HTTPConnection] = []
 
     def try_once() -> bool:
         if not session_is_busy(daemon):
