@@ -256,12 +256,12 @@ static bool bind_keyed(const AggregateBinding *binding, Error *err) {
     .bind = bind_keyed, .ops = &keyed_ops
 
 const AggregateDef keyed_aggregates[] = {
-    {KEYED("sumMap"),
+    {KEYED("sumMap"), .aliases = {"sumMappedArrays"},
      .doc = "The sum for each key, of maps or of arrays of keys and values. Arrays leave out a key whose sums are 0.",
      .example = {"sumMap([number % 2], [number])", "([0,1],[6,4])"}},
-    {KEYED("minMap"), .doc = "The least value for each key.",
+    {KEYED("minMap"), .aliases = {"minMappedArrays"}, .doc = "The least value for each key.",
      .example = {"minMap(map(number % 2, number))", "{0:0,1:1}"}},
-    {KEYED("maxMap"), .doc = "The greatest value for each key.",
+    {KEYED("maxMap"), .aliases = {"maxMappedArrays"}, .doc = "The greatest value for each key.",
      .example = {"maxMap(map(number % 2, number))", "{0:4,1:3}"}},
     {0},
 };

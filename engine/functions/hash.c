@@ -9,7 +9,7 @@
 
 typedef enum Algorithm { CITY_64, SIP_64, XX_32, XX_64, XX_3, HALF_MD5 } Algorithm;
 
-static const uint64_t HASH_OF_NOTHING = 0xe28dbde7fe22e41c;
+static const uint64_t HASH_OF_NOTHING = 0xe28dbde7fe22e41c, HASH_OF_NULL = 0xc58ad2da03d9a871;
 enum { DIGEST_BYTES_MAX = 64 };
 
 static size_t digest(GChecksum *checksum, Str bytes, void *out) {
@@ -112,21 +112,16 @@ static void hash_column(Hashes *hashes, Arg arg) {
     for (size_t i = 0; type->layout == LAYOUT_ARRAY && i < rows; i++)
         own[i] =
             hashes->algorithm == XX_32 ? int_hash32(column_length(column, i)) : int_hash64(column_length(column, i));
+    for (size_t i = 0; column->nulls && i < rows; i++)
+        if (column->nulls[i]) own[i] = hashes->algorithm == XX_32 ? (uint32_t)HASH_OF_NULL : HASH_OF_NULL;
     fold_in(hashes, own, arg.mask);
     if (type->layout == LAYOUT_ARRAY) hash_elements(hashes, arg);
-}
-
-static bool holds_nullable(const Type *type) {
-    for (size_t i = 0; i < type->child_count; i++)
-        if (type->children[i]->nullable || holds_nullable(type->children[i])) return true;
-    return false;
 }
 
 static bool bind_hash(const Planning *planning, Call *call, Error *err) {
     for (size_t i = 0; i < call->arg_count; i++) {
         const Type *type = call->arg_types[i];
         TRY(call_expect(call, i, !type_holds_states(type) && type->kind != TYPE_JSON, "an ordinary value", err));
-        TRY(call_expect(call, i, !holds_nullable(type), "free of Nullable elements", err));
     }
     call->result = type_of(call->def->variant == XX_32 ? TYPE_UINT32 : TYPE_UINT64);
     return true;

@@ -1,4 +1,5 @@
 /* Functions that look for one string in another. */
+#include "engine/columns/compare.h"
 #include "engine/functions/text.h"
 
 enum { SEARCH_ANY_CASE = 1, SEARCH_UTF8 = 2, SEARCH_NEEDLE_FIRST = 4 };
@@ -94,15 +95,39 @@ static bool bind_has_token(const Planning *planning, Call *call, Error *err) {
 ROW_KERNEL(run_starts_with) { return yield_integer(out, str_starts_with(row_string(row, 0), row_string(row, 1))); }
 ROW_KERNEL(run_ends_with) { return yield_integer(out, text_ends_with(row_string(row, 0), row_string(row, 1))); }
 
+enum { AT_START, AT_END };
+
+ROW_KERNEL(run_array_affix) {
+    const Column *whole = row.args[0].column, *affix = row.args[1].column;
+    size_t whole_row = row.index & row.args[0].mask, affix_row = row.index & row.args[1].mask;
+    size_t length = column_length(affix, affix_row);
+    bool holds = length <= column_length(whole, whole_row);
+    size_t begin = row_variant(row) == AT_END ? whole->offsets[whole_row + 1] - length : whole->offsets[whole_row];
+    for (size_t i = 0; holds && i < length; i++)
+        holds = !column_compare(whole->children[0], begin + i, affix->children[0], affix->offsets[affix_row] + i);
+    return yield_integer(out, holds);
+}
+
+static bool bind_affix(const Planning *planning, Call *call, Error *err) {
+    const Type **types = call->arg_types;
+    if (types[0]->kind != TYPE_ARRAY || types[1]->kind != TYPE_ARRAY)
+        return bind_text_to_condition(planning, call, err);
+    TRY(type_common(types[0], types[1], &types[0], err));
+    types[1] = types[0];
+    call->run = run_array_affix;
+    call->result = type_of(TYPE_UINT8);
+    return call_expect(call, 0, !type_holds_states(types[0]), "an array of ordinary values", err);
+}
+
 #define POSITION(function, kernel, how) \
     .name = function, .args_min = 2, .args_max = 3, .bind = bind_position, .run = kernel, .variant = (how)
 #define TEST(function, binder, kernel) .name = function, .args_min = 2, .args_max = 2, .bind = binder, .run = kernel
 
 const FunctionDef string_search_functions[] = {
-    {TEST("startsWith", bind_text_to_condition, run_starts_with), .aliases = {"startsWithUTF8"},
-     .doc = "Whether a string begins with a prefix.", .example = {"startsWith('riffle', 'ri')", "1"}},
-    {TEST("endsWith", bind_text_to_condition, run_ends_with), .aliases = {"endsWithUTF8"},
-     .doc = "Whether a string ends with a suffix.", .example = {"endsWith('riffle', 'le')", "1"}},
+    {TEST("startsWith", bind_affix, run_starts_with), .variant = AT_START, .aliases = {"startsWithUTF8"},
+     .doc = "Whether a string or an array begins with a prefix.", .example = {"startsWith('riffle', 'ri')", "1"}},
+    {TEST("endsWith", bind_affix, run_ends_with), .variant = AT_END, .aliases = {"endsWithUTF8"},
+     .doc = "Whether a string or an array ends with a suffix.", .example = {"endsWith('riffle', 'le')", "1"}},
     {POSITION("position", run_position, 0), .flags = FUNCTION_ANY_CASE,
      .doc = "The byte, counted from 1, at which a substring first occurs from an optional start; or 0.",
      .example = {"position('riffle', 'f')", "3"}},

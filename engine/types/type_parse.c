@@ -283,10 +283,6 @@ static bool read_state(Parser *parser, const Type **out) {
     return type_state(function, parameters.items, parameters.count, arguments.items, arguments.count, out, parser->err);
 }
 
-static const char simple_aggregates[] =
-    "|any|anyLast|min|max|sum|sumWithOverflow|groupBitAnd|groupBitOr|groupBitXor|"
-    "groupArrayArray|groupUniqArrayArray|sumMap|minMap|maxMap|sumMappedArrays|minMappedArrays|maxMappedArrays|";
-
 static bool read_simple_aggregate(Parser *parser, const Type **out) {
     const char *function = arena_text(parser->arena, take_word(parser, ""));
     if (peek(parser) == '(')
@@ -295,7 +291,7 @@ static bool read_simple_aggregate(Parser *parser, const Type **out) {
     TRY(expect(parser, ',') && read_type(parser, &type) &&
         type_state(function, NULL, 0, &type, 1, &state, parser->err));
     const Aggregate *aggregate = state->aggregate;
-    if (!is_listed(parser, simple_aggregates, str_from(aggregate->name))) {
+    if (!aggregate_is_simple(aggregate->name)) {
         error_set(parser->err, ERR_BAD_ARGUMENTS, "SimpleAggregateFunction does not support %s", aggregate->name);
         return WITH_HINT(parser->err, "use %s", state->name);
     }
