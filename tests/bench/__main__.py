@@ -48,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def measure(workload: Workload, arguments: argparse.Namespace) -> report.Samples:
     makers: dict[str, Callable[[Path], Server]] = {
-        Riffle.name: lambda directory: Riffle(directory, arguments.riffle.resolve()),
+        Riffle.name: lambda directory: Riffle(directory, arguments.riffle.resolve(), CACHE),
         ClickHouse.name: ClickHouse,
     }
     samples: report.Samples = {name: {} for name in ([arguments.only] if arguments.only else CONTENDERS)}

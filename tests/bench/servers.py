@@ -114,16 +114,20 @@ class Server(abc.ABC):
 
 
 class Riffle(Server):
-    """With its default settings."""
+    """With its default settings, and leave to read the files in `files_dir`."""
 
     name = "riffle"
 
-    def __init__(self, directory: Path, binary: Path) -> None:
+    def __init__(self, directory: Path, binary: Path, files_dir: Path) -> None:
         super().__init__(directory)
         self._binary = binary
+        self._files_dir = files_dir
 
     def command(self, socket_path: Path) -> list[str]:
-        return [str(self._binary), "serve", "--data-dir", str(self.data_dir), "--socket", str(socket_path)]
+        configuration = self.directory / "riffle.conf"
+        configuration.write_text(f"[server]\nfiles_dir = {self._files_dir}\n")
+        return [str(self._binary), "serve", "--config", str(configuration), "--data-dir", str(self.data_dir),
+                "--socket", str(socket_path)]
 
     def stored_bytes(self) -> int:
         """Every file, the commit log included."""
