@@ -54,7 +54,7 @@ static bool insert_column(Altering *a, AstColumn column, size_t place, Error *er
 
 static bool add_column(Altering *a, Error *err) {
     const AstColumn *column = &a->command->column;
-    if (columns_find(&a->create->columns, column->name) != NOT_FOUND)
+    if (column_index(&a->create->columns, column->name) != NOT_FOUND)
         return a->command->if_exists || fail_column_exists(column->name, err);
     return insert_column(a, *column, a->create->columns.count, err);
 }
@@ -62,7 +62,7 @@ static bool add_column(Altering *a, Error *err) {
 static bool drop_column(Altering *a, Error *err) {
     AstColumns *columns = &a->create->columns;
     const char *name = a->command->name;
-    size_t count = columns->count, exact = columns_find(columns, name);
+    size_t count = columns->count, exact = column_index(columns, name);
     for (size_t i = count; i--;) {
         if (exact == NOT_FOUND ? !column_is_within(&columns->items[i], name) : i != exact) continue;
         change_rename_column(a->change, a->object->definition.id, columns->items[i].name, NULL);
@@ -93,9 +93,9 @@ static bool substitute(void *context, AstExpr *expr) {
 static bool rename_column(Altering *a, Error *err) {
     const char *from = a->command->name, *to = a->command->new_name;
     AstCreate *create = a->create;
-    size_t index = columns_find(&create->columns, from);
+    size_t index = column_index(&create->columns, from);
     if (index == NOT_FOUND) return skip_missing_column(a, from, err);
-    if (columns_find(&create->columns, to) != NOT_FOUND) return fail_column_exists(to, err);
+    if (column_index(&create->columns, to) != NOT_FOUND) return fail_column_exists(to, err);
     create->columns.items[index].name = to;
     change_rename_column(a->change, a->object->definition.id, from, to);
 
@@ -114,7 +114,7 @@ static bool rename_column(Altering *a, Error *err) {
 static bool modify_column(Altering *a, Error *err) {
     const AstColumn *change = &a->command->column;
     AstColumnProperty removes = a->command->removes;
-    size_t index = columns_find(&a->create->columns, change->name);
+    size_t index = column_index(&a->create->columns, change->name);
     if (index == NOT_FOUND) return skip_missing_column(a, change->name, err);
     AstColumn column = a->create->columns.items[index];
     column.position = change->position;

@@ -60,7 +60,7 @@ void definition_qualify(const Planning *planning, AstCreate *create) {
 
 /* ---- Columns ---- */
 
-size_t columns_find(const AstColumns *columns, const char *name) {
+size_t column_index(const AstColumns *columns, const char *name) {
     for (size_t i = 0; i < columns->count; i++)
         if (!strcmp(columns->items[i].name, name)) return i;
     return NOT_FOUND;
@@ -121,7 +121,7 @@ bool definition_complete_columns(const Planning *planning, AstColumns *columns, 
     *columns = flat;
     Schema typed = {0};
     VEC_EACH (column, columns) {
-        if (&columns->items[columns_find(columns, column->name)] != column)
+        if (&columns->items[column_index(columns, column->name)] != column)
             return FAIL_AT(err, column->position, ERR_ILLEGAL_COLUMN, "there are two columns named %s",
                            excerpt(str_from(column->name)).text);
         if (!column->type) continue;

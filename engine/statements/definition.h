@@ -28,7 +28,7 @@ AstCreate *definition_shown(Arena *arena, const Object *object);
 AstCreate *definition_of_system_table(Arena *arena, const Relation *relation);
 
 AstColumns columns_of_schema(Arena *arena, const Schema *schema);
-size_t columns_find(const AstColumns *columns, const char *name); /* An index, or NOT_FOUND. */
+size_t column_index(const AstColumns *columns, const char *name); /* An index, or NOT_FOUND. */
 
 /* Fails if the object is built in, or belongs to a pipeline file. */
 MUST_USE bool definition_check_editable(const Object *object, Error *err);

@@ -181,7 +181,7 @@ static const char *refused_difference(Arena *arena, const AstCreate *old, const 
                    &(AstCreate){.name.name = "t", .settings = wanted->settings}))
         return "SETTINGS";
     VEC_EACH (column, &old->columns) {
-        size_t index = columns_find(&wanted->columns, column->name);
+        size_t index = column_index(&wanted->columns, column->name);
         if (index == NOT_FOUND || !same_column(*column, wanted->columns.items[index]))
             return arena_printf(arena, "column %s", excerpt(str_from(column->name)).text);
     }
