@@ -63,7 +63,6 @@ executable(
   'riffle', program_sources,
   dependencies: [allocator, riffle_dependency],
   install: true,
-  build_by_default: false,
 )
 
 install_subdir('conf/pipelines', install_dir: get_option('datadir') / 'riffle')

@@ -1,1 +1,1 @@
-executable('run_sql', 'run_sql.c', dependencies: riffle_dependency, build_by_default: false)
+executable('run_sql', 'run_sql.c', dependencies: riffle_dependency)
