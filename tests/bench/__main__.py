@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Callable
 
 from tests.bench import report
-from tests.bench.servers import CORES, ROOT, BenchError, ClickHouse, Riffle, Server
+from tests.bench.servers import CORES, ClickHouse, Riffle, Server
 from tests.bench.trials import MEASURES, Trials
 from tests.bench.workload import CACHE, Workload, workload_names
 from tests.support.broker import Broker, BrokerError
+from tests.support.server import ROOT, ServerError
 
 CONTENDERS = [Riffle.name, ClickHouse.name]
 # ClickHouse's consumers must all join their group before any reads, or a rebalance makes it repeat events.
@@ -78,7 +79,7 @@ def main() -> None:
     workload = Workload.load(arguments.workload, arguments.rows, arguments.seed)
     try:
         samples = measure(workload, arguments)
-    except (BenchError, BrokerError) as error:
+    except (ServerError, BrokerError) as error:
         sys.exit(f"tools/bench: {error}")
     rows = report.rows_of(samples, report.goals(workload.kafka_cpu_target, len(workload.queries(Riffle.name))))
     were_compared = not arguments.only and any(row.goal.figure.endswith("_cpu_ns") for row in rows)
