@@ -223,11 +223,11 @@ static bool bind_arrays(Request request, Aggregate *aggregate, const Type *const
     plan->drops_zeros = is_sum;
     const Type *results[AGGREGATE_ARGUMENTS_MAX] = {arrays[0]};
     for (size_t i = 1; i < count; i++) {
-        /* In this form ClickHouse keeps the type of a Decimal, and a sum is never NULL. */
+        /* In this form ClickHouse keeps the type of a Decimal, and no result is NULL. */
         if (is_sum) request.name = arrays[i]->children[0]->kind == TYPE_DECIMAL ? STR("sumWithOverflow") : STR("sum");
         const Aggregate *inner;
         TRY(add_part(request, arrays[i]->children, plan, &inner, err));
-        results[i] = type_array(is_sum ? inner->result->plain : inner->result);
+        results[i] = type_array(inner->result->plain);
     }
     aggregate->result = type_tuple(results, NULL, count);
     return true;

@@ -87,20 +87,6 @@ const Aggregate *adapt_to_nulls(const Request *request, const Aggregate *inner, 
     return wrap_with_flag(request, inner, result);
 }
 
-bool bind_or_null(const Request *request, Aggregate **out, Error *err) {
-    const Aggregate *inner;
-    TRY(request_bind(request, &inner, err));
-    *out = wrap_with_flag(request, inner, type_nullable(inner->result));
-    return true;
-}
-
-bool bind_or_default(const Request *request, Aggregate **out, Error *err) {
-    const Aggregate *inner;
-    TRY(request_bind(request, &inner, err));
-    *out = wrap_with_flag(request, inner, inner->result);
-    return true;
-}
-
 static bool nothing_add(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args,
                         size_t rows, Error *err) {
     return true;
@@ -129,4 +115,19 @@ const Aggregate *aggregate_of_nothing(const Request *request, const char *name, 
                            .state_bytes = sizeof(uint64_t),
                            .state_key = "nothing"};
     return arena_copy(request->arena, &aggregate, sizeof aggregate);
+}
+
+bool bind_or_null(const Request *request, Aggregate **out, Error *err) {
+    const Aggregate *inner;
+    TRY(request_bind(request, &inner, err));
+    *out =
+        wrap_with_flag(request, inner, inner->ops->add == nothing_add ? inner->result : type_nullable(inner->result));
+    return true;
+}
+
+bool bind_or_default(const Request *request, Aggregate **out, Error *err) {
+    const Aggregate *inner;
+    TRY(request_bind(request, &inner, err));
+    *out = wrap_with_flag(request, inner, inner->result);
+    return true;
 }

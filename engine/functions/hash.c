@@ -103,7 +103,7 @@ static void hash_column(Hashes *hashes, Arg arg) {
     const Type *type = column->type;
     if (type->layout == LAYOUT_TUPLE) {
         for (size_t i = 0; i < type->child_count; i++) hash_column(hashes, (Arg){column->children[i], arg.mask});
-        if (!type->child_count) fold_in(hashes, &HASH_OF_NOTHING, 0);
+        if (!hashes->is_started) fold_in(hashes, &HASH_OF_NOTHING, 0);
         return;
     }
     size_t rows = arg_is_constant(arg) ? 1 : hashes->rows;

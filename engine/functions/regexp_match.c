@@ -25,13 +25,13 @@ static void work_release(Work *work) {
     }                                                                                                              \
     static bool name##_matched(Row row, Matcher *matcher, Column *out, Error *err)
 
-/* Goes on after a match, and past one code point if that was empty. */
+/* Goes on after a match, and like ClickHouse past one byte if that was empty. */
 static bool find_next(Matcher *matcher, Error *err) {
     size_t from = matcher->end;
     if (matcher->begin == matcher->end) {
         matcher->found = from < matcher->text.size;
         if (!matcher->found) return true;
-        while (++from < matcher->text.size && utf8_continues(matcher->text.data[from])) continue;
+        from++;
     }
     return matcher_find(matcher, matcher->text, from, err);
 }

@@ -38,11 +38,6 @@ static Str after_scheme(Str url) {
     return str_starts_with(url, STR("//")) ? text_from(url, strlen("//")) : url;
 }
 
-static Str netloc_of(Str url) {
-    Str rest = after_scheme(url);
-    return str_slice(rest, 0, find_one_of(rest, rest.size == url.size, "/?# "));
-}
-
 static Str domain_of(Str url) {
     Str rest = after_scheme(url);
     size_t begin = 0, end = 0, after_dot = 0;
@@ -58,7 +53,8 @@ static Str domain_of(Str url) {
 }
 
 static Str www_of(Str url) {
-    Str host = netloc_of(url);
+    Str rest = after_scheme(url), host = str_slice(rest, 0, find_one_of(rest, 0, "/?#"));
+    if (rest.size == url.size) return nothing_of(url);
     size_t at = find_byte(host, 0, '@');
     if (at < host.size) host = text_from(host, at + 1);
     return str_slice(host, 0, str_starts_with(host, STR("www.")) ? strlen("www.") : 0);
@@ -223,8 +219,6 @@ const FunctionDef url_functions[] = {
      EXAMPLE("domainWithoutWWW", "example.com")},
     {PART("topLevelDomain", top_level_domain_of, USE_WHOLE), .doc = "The last label of the domain.",
      EXAMPLE("topLevelDomain", "com")},
-    {PART("netloc", netloc_of, USE_WHOLE), .doc = "A URL's user, password, host and port.",
-     EXAMPLE("netloc", "www.example.com:8")},
     {PART("path", path_of, USE_WHOLE), .doc = "A URL's path.", EXAMPLE("path", "/a")},
     {PART("pathFull", full_path_of, USE_WHOLE), .doc = "A URL's path, query and fragment.",
      EXAMPLE("pathFull", "/a?b=1#c")},

@@ -61,8 +61,8 @@ SELECT sumMap(tags, [1]) FROM sales;
 --! BAD_ARGUMENTS
 
 -- Statistics and quantiles
-SELECT shop, varPop(units), varSamp(price), stddevPop(id), stddevSamp(rebate), covarPop(id, units), covarSamp(id, weight), corr(id, units), avgWeighted(units, id) FROM sales GROUP BY shop ORDER BY shop;
---> north	5.7397959183673475	246.09375	12.093386622447824	2.0754980866510833	1.6071428571428572	39.375	0.05547001962252291	67570491112489200
+SELECT shop, varPop(units), varSamp(price), stddevPop(id), stddevSamp(rebate), covarPop(id, units), covarSamp(id, weight), corr(id, units), avgWeighted(units, weight) FROM sales GROUP BY shop ORDER BY shop;
+--> north	5.7397959183673475	246.09375	12.093386622447824	2.0754980866510833	1.6071428571428572	39.375	0.05547001962252291	-0.13186813186813187
 --> south	6.177514792899408	213.28125	11.224972160321824	2.0754980866510833	1.3846153846153846	34.125	0.049629166698546515	0.8421052631578947
 --> west	6.177514792899408	213.28125	11.224972160321824	\N	1.3846153846153846	34.125	0.049629166698546515	1.8384615384615384
 SELECT varSamp(1), covarSamp(1, 2), corr(1, 1), varPop(7);

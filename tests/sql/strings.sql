@@ -62,6 +62,9 @@ SELECT splitByChar('.', s), splitByString('aa', s, 2), splitByRegexp('[ ,]+', s)
 --> ['aaa','b','aa']	['','a.b.']	['aaa.b.aa']	['aaa.b.aa']	['aaa','b','aa']	['aaa','b','aa']	['aaa','b','aa']
 --> ['50%\tof\nit']	['50%\tof\nit']	['50%\tof\nit']	['50%','of','it']	['50','of','it']	['of','it']	['50','of','it']
 
+SELECT startsWith([1, 2, 3], [1, 2.0]), endsWith(['a', NULL], [NULL]), startsWith([1], [1, 2]), endsWith([1], []);
+--> 1	1	0	1
+
 -- LIKE
 SELECT s LIKE '', s LIKE '%', s LIKE '_', s LIKE '%a%', s LIKE '%aa', s LIKE 'a%a', s LIKE '_t_ %', s LIKE '%\\%%', s LIKE '%d\\_b%', s LIKE '%o_%i_', s NOT LIKE '%ox%', s ILIKE '%ZÜ%', s NOT ILIKE 'A%', 'a' LIKE s FROM texts ORDER BY id;
 --> 1	1	0	0	0	0	0	0	0	0	1	0	1	0
@@ -85,13 +88,13 @@ SELECT match(s, '^a+'), match(s, 'of.it$'), match(s, '(?i)RED'), match('aaa', s)
 --> 0	0	0	0	0	2		['t','rich']	[]	[]	[[],[]]
 --> 1	0	0	0	0	3		['aaa','b','aa']	['a','']	[]	[[],[]]
 --> 0	1	0	0	0	2		['of','it']	[]	[['\t','f']]	[['\t'],['f']]
-SELECT replaceRegexpOne(s, '(a+)\\.', '[\\1\\0]'), replaceRegexpAll(s, '\\s+', '_'), replaceRegexpAll(s, 'a*', '-'), replaceRegexpAll(s, '^|$', '"'), regexpExtract(s, '(a)(a+)', 2), regexpQuoteMeta(s) FROM texts ORDER BY id;
---> 		-	"		
---> a	a	--	"a"		a
--->   Red fox, red_box 42 	_Red_fox,_red_box_42_	- - -R-e-d- -f-o-x-,- -r-e-d-_-b-o-x- -4-2- -	"  Red fox, red_box 42 "		  Red fox, red_box 42 
---> été à Zürich	été_à_Zürich	-�-�-t-�-�- -�-�- -Z-�-�-r-i-c-h-	"été à Zürich"		été à Zürich
---> [aaaaaa.]b.aa	aaa.b.aa	--.-b-.--	"aaa.b.aa"	aa	aaa\\.b\\.aa
---> 50%\tof\nit	50%_of_it	-5-0-%-\t-o-f-\n-i-t-	"50%\tof\nit"		50%\tof\nit
+SELECT replaceRegexpOne(s, '(a+)\\.', '[\\1\\0]'), replaceRegexpAll(s, '\\s+', '_'), hex(replaceRegexpAll(left(s, 6), 'a*', '-')), replaceRegexpAll(s, '^|$', '"'), regexpExtract(s, '(a)(a+)', 2), regexpQuoteMeta(s) FROM texts ORDER BY id;
+--> 		2D	"		
+--> a	a	2D2D	"a"		a
+-->   Red fox, red_box 42 	_Red_fox,_red_box_42_	2D202D202D522D652D642D202D	"  Red fox, red_box 42 "		  Red fox, red_box 42 
+--> été à Zürich	été_à_Zürich	2DC32DA92D742DC32DA92D202D	"été à Zürich"		été à Zürich
+--> [aaaaaa.]b.aa	aaa.b.aa	2D2D2E2D622D2E2D	"aaa.b.aa"	aa	aaa\\.b\\.aa
+--> 50%\tof\nit	50%_of_it	2D352D302D252D092D6F2D662D	"50%\tof\nit"		50%\tof\nit
 SELECT match(repeat('ab', 100000), '^(a|b)*$');
 --> 1
 SELECT match(s, '(') FROM texts;

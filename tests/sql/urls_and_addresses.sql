@@ -1,16 +1,16 @@
 -- URLs, IP addresses and UUIDs.
 CREATE VIEW urls AS SELECT arrayJoin(['https://www.example.com:8080/a/b.html?x=1&y=&z=%20#top', 'http://user@shop.example.org', '//example.com?q=a/b', 'www.example.com/', '/only/path?k=v#a=b', 'http://192.0.2.1:99999/', 'http://localhost/x#f?y=2', 'mailto:me@example.com', 'not a url', '']) AS url;
-SELECT protocol(url), domain(url), domainWithoutWWW(url), topLevelDomain(url), port(url), path(url), pathFull(url), queryString(url), fragment(url), queryStringAndFragment(url), netloc(url) FROM urls;
---> https	www.example.com	example.com	com	8080	/a/b.html	/a/b.html?x=1&y=&z=%20#top	x=1&y=&z=%20	top	x=1&y=&z=%20#top	www.example.com:8080/a/b.html?x=1&y=&z=%20
---> http	shop.example.org	shop.example.org	org	0						user@shop.example.org
---> 	example.com	example.com	com	0	/b	/b	q=a/b		q=a/b	example.com
---> 	www.example.com	example.com	com	0	/	/				www.example.com
---> 				0	/only/path	/only/path?k=v#a=b	k=v	a=b	k=v#a=b	/only/path?k=v
---> http	192.0.2.1	192.0.2.1		0	/	/				192.0.2.1:99999
---> http				0	/x	/x#f?y=2	y=2	f?y=2	y=2	localhost/x
---> mailto				0						mailto:me@example.com
---> 				0						
---> 				0						
+SELECT protocol(url), domain(url), domainWithoutWWW(url), topLevelDomain(url), port(url), path(url), pathFull(url), queryString(url), fragment(url), queryStringAndFragment(url) FROM urls;
+--> https	www.example.com	example.com	com	8080	/a/b.html	/a/b.html?x=1&y=&z=%20#top	x=1&y=&z=%20	top	x=1&y=&z=%20#top
+--> http	shop.example.org	shop.example.org	org	0					
+--> 	example.com	example.com	com	0	/b	/b	q=a/b		q=a/b
+--> 	www.example.com	example.com	com	0	/	/			
+--> 				0	/only/path	/only/path?k=v#a=b	k=v	a=b	k=v#a=b
+--> http	192.0.2.1	192.0.2.1		0	/	/			
+--> http				0	/x	/x#f?y=2	y=2	f?y=2	y=2
+--> mailto				0					
+--> 				0					
+--> 				0					
 SELECT cutWWW(url), cutQueryString(url), cutFragment(url), cutQueryStringAndFragment(url), cutURLParameter(url, 'x'), cutURLParameter(url, 'z') FROM urls;
 --> https://example.com:8080/a/b.html?x=1&y=&z=%20#top	https://www.example.com:8080/a/b.html#top	https://www.example.com:8080/a/b.html?x=1&y=&z=%20	https://www.example.com:8080/a/b.html	https://www.example.com:8080/a/b.html?y=&z=%20#top	https://www.example.com:8080/a/b.html?x=1&y=#top
 --> http://user@shop.example.org	http://user@shop.example.org	http://user@shop.example.org	http://user@shop.example.org	http://user@shop.example.org	http://user@shop.example.org
