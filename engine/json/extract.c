@@ -11,6 +11,7 @@
 void extractor_release(Extractor *extractor) {
     buffer_release(&extractor->scratch);
     buffer_release(&extractor->text);
+    buffer_release(&extractor->number);
 }
 
 bool extractor_open(Extractor *extractor, const Column *documents, size_t row, Str *value) {
@@ -23,6 +24,11 @@ bool extractor_open(Extractor *extractor, const Column *documents, size_t row, S
         if (token.data[0] == '"' && json_has_lone_surrogate(token)) return false;
         if (json_token_is_number(token)) TRY(json_write_number(&extractor->text, token));
     }
+    if (json_kind(*value) != JSON_NUMBER) return true;
+    /* Numbers are read up to the first byte that ends them, and here the next row's digits may follow. */
+    extractor->number.size = 0;
+    buffer_append_str(&extractor->number, *value);
+    value->data = buffer_text(&extractor->number);
     return true;
 }
 
@@ -124,6 +130,7 @@ static bool extract_scalar(Extractor *extractor, Column *column, Str value) {
     if (type->kind == TYPE_ENUM) return append_member(extractor, column, value);
     if (json_is_container(value)) return false;
     Str text = kind == JSON_STRING ? json_string(value, &extractor->scratch) : value;
+    if (str_equal(value, STR("-0"))) text = str_slice(value, 1, value.size); /* An integer, so it has no sign. */
     if (type_is_integer(type) || type_is_float(type)) {
         if (kind != JSON_BOOL) return type_is_float(type) ? append_float(column, text) : append_integer(column, text);
         return parse_value(column, value.data[0] == 't' ? STR("1") : STR("0"), PARSE_CAST, extractor->zone, NULL);

@@ -7,7 +7,7 @@
 /* Starts with a zone and otherwise zeroed. One thread. */
 typedef struct Extractor {
     const TimeZone *zone;
-    Buffer scratch, text;
+    Buffer scratch, text, number;
 } Extractor;
 void extractor_release(Extractor *extractor);
 

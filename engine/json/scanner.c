@@ -202,7 +202,7 @@ Str json_string(Str value, Buffer *scratch) {
         }
     }
     scratch->size = (size_t)(out - scratch->data);
-    return buffer_str(scratch);
+    return (Str){buffer_text(scratch), scratch->size};
 }
 
 JsonItems json_items(Str container) {
