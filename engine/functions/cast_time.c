@@ -68,6 +68,12 @@ static bool scale_seconds(const Cast *cast, size_t begin, size_t count, int64_t 
     return true;
 }
 
+/* Midnight, or where the clocks jumped to if they skipped it. */
+static int64_t first_moment(ZoneCursor *cursor, int64_t days) {
+    int64_t midnight = days * SECONDS_PER_DAY, utc = zone_to_utc(cursor, midnight);
+    return zone_to_local(cursor, utc) < midnight ? cursor->span.end : utc;
+}
+
 /* Everything but from one DateTime64 to another, which alone keeps a fraction. */
 static bool time_to_time(const Cast *cast, Column *out) {
     bool from_date = type_is_date(cast->from), to_date = type_is_date(cast->to);
@@ -77,7 +83,7 @@ static bool time_to_time(const Cast *cast, Column *out) {
         const uint64_t *widened = column_widen_integers(cast->in, begin, count, (uint64_t *)values);
         whole_seconds((const int64_t *)widened, count, cast->from->scale, values);
         if (from_date && !to_date)
-            for (size_t i = 0; i < count; i++) values[i] = zone_to_utc(&cursor, values[i] * SECONDS_PER_DAY);
+            for (size_t i = 0; i < count; i++) values[i] = first_moment(&cursor, values[i]);
         if (to_date && !from_date)
             for (size_t i = 0; i < count; i++)
                 values[i] = floor_divide(zone_to_local(&cursor, values[i]), SECONDS_PER_DAY);

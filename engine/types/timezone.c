@@ -9,9 +9,9 @@
 #include <glib.h>
 
 enum { ZONE_NAME_MAX = 64, FIXED_OFFSET_MAX_HOURS = 14 };
-/* As in ClickHouse, the offsets at these two ends hold for all times beyond them. */
-static const int64_t first_second = (int64_t)DATE32_MIN_DAYS * SECONDS_PER_DAY;
-static const int64_t last_second = (int64_t)(DATE32_MAX_DAYS + 1) * SECONDS_PER_DAY;
+/* The offsets at these two ends hold for all times beyond them. GLib applies a zone's rules up to the year 2999. */
+static const int64_t first_second = (int64_t)DATETIME64_MIN_DAYS * SECONDS_PER_DAY;
+static const int64_t last_second = 32503680000;
 
 struct TimeZone {
     const char *name;

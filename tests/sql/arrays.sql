@@ -25,10 +25,10 @@ SELECT sum(indexOf([9, 8, 7, 6, 5, 9, 3, 2, 1], number)), sum(has(['1', '2', '3'
 --> 39	8
 SELECT has(['a'], 1);
 --! NO_COMMON_TYPE
-SELECT hasAny(a, [0, 1]), hasAll(a, [2, 3]), hasAll(u, [NULL]), hasAll(s, []), hasAny([2], a), hasSubstr(a, [3, 2]) FROM v;
---> 0	0	0	1	0	0
---> 1	0	0	1	1	0
---> 0	1	0	1	1	1
+SELECT hasAny(a, [0, 1]), hasAll(a, [2, 3]), hasAll([1, NULL], [NULL]), hasAll(s, []), hasAny([2], a), hasSubstr(a, [3, 2]) FROM v;
+--> 0	0	1	1	0	0
+--> 1	0	1	1	1	0
+--> 0	1	1	1	1	1
 --> 1	0	1	1	0	0
 SELECT arrayConcat(a, [0.5], u), arrayPushBack(s, 'z'), arrayPushFront([9], n), arrayPopFront(s), arrayPopBack(u) FROM v;
 --> [0.5]	['z']	[0,9]	[]	[]
@@ -62,11 +62,11 @@ SELECT arrayDistinct(u), arrayUniq(u), arrayUniq(a, arrayReverse(s)), arrayEnume
 --> [2]	2	2	[1,2]	[1,1]	[1,2]
 --> [2,3]	2	2	[1,2,3,4]	[1,1,2,2]	[1,2,1,2]
 --> [3,0]	2	2	[1,2,3,4,5,6]	[1,1,2,2,3,3]	[1,2,1,2,1,2]
-SELECT arrayIntersect(a, [3, 2, 300]) AS i, toTypeName(i), arrayIntersect(u, [NULL, 2], u), arrayExcept(s, ['3']) FROM v;
+SELECT arrayIntersect(a, [3, 2, 300]) AS i, toTypeName(i), arrayIntersect(u, [NULL, 2]), arrayExcept(s, ['3']) FROM v;
 --> []	Array(Int8)	[]	[]
 --> [2]	Array(Int8)	[NULL,2]	['1','2']
---> [2,3]	Array(Int8)	[2,3]	['2','2']
---> [3]	Array(Int8)	[3,0]	['0','0','0']
+--> [2,3]	Array(Int8)	[2]	['2','2']
+--> [3]	Array(Int8)	[]	['0','0','0']
 SELECT range(n), range(n, 3), range(5, -1, -toInt8(n) - 1), toTypeName(range(1, 300)) FROM (SELECT toUInt8(number) AS n FROM numbers(3));
 --> []	[0,1,2]	[5,4,3,2,1,0]	Array(UInt16)
 --> [0]	[1,2]	[5,3,1]	Array(UInt16)

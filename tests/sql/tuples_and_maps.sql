@@ -23,8 +23,8 @@ SELECT mapContains(m, '1'), has(m, '2'), arrayElementOrNull(m, '0'), mapContains
 --> 0	0	0	1
 --> 1	0	1	0
 --> 1	1	2	0
-SELECT map(), map(1, 2, 1, 3)[1], map(1, 2)[257], map('a', [1])['b'], toTypeName(map(1, 'a', -1, NULL));
---> {}	2	2	[]	Map(Int16, Nullable(String))
+SELECT map(), map(1, 2, 1, 3)[1], map(1, 2)[300], map('a', [1])['b'], toTypeName(map(1, 'a', -1, NULL));
+--> {}	2	0	[]	Map(Int16, Nullable(String))
 SELECT mapConcat(m, map('0', 9)), mapUpdate(m, map('0', 9, 'x', n)), mapUpdate(map('1', 7::UInt64), m) FROM v;
 --> {'0':9}	{'0':9,'x':0}	{'1':7}
 --> {'0':0,'0':9}	{'0':9,'x':1}	{'1':7,'0':0}

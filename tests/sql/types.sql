@@ -54,7 +54,7 @@ SELECT ['it''s', 'a\tb\\'], [toDate(1)], [toDateTime(1)], [true], [toIPv6('::1')
 --> ['it\'s','a\tb\\']	['1970-01-02']	['1970-01-01 00:00:01']	[true]	['::1']	('00112233-4455-6677-8899-aabbccddeeff',NULL)
 SELECT map('k', [CAST('a''b', 'Enum(''a''''b'' = 1)')]), toString(toFixedString('a', 3)), [toFixedString('a', 2)];
 --> {'k':['a\'b']}	a	['a\0']
--- Time zones: a skipped hour, a repeated one, half hours, and times beyond the zone's table.
+-- Time zones: a skipped hour, a repeated one, half hours, a skipped midnight, and distant years.
 SELECT toDateTime('2024-03-10 02:30:00', 'America/New_York') AS t, toUInt32(t);
 --> 2024-03-10 01:30:00	1710052200
 SELECT toUInt32(toDateTime('2024-11-03 01:30:00', 'America/New_York')), toUInt32(toDateTime('2024-04-07 01:45:00', 'Australia/Lord_Howe'));
