@@ -194,6 +194,11 @@ static void choose_pairs(HashJoin *self, Probe *probe, Pairs *pairs) {
     }
 }
 
+static Column *gather_as(const Column *column, Selection rows, const Type *type) {
+    AUTO(column) Column *gathered = column_gather(column, rows.rows, rows.count);
+    return column_retype(gathered, type);
+}
+
 /* The next right rows that nothing matched, or NULL after the last. */
 static Batch *unmatched_right_rows(HashJoin *self) {
     const Plan *plan = self->base.plan;
@@ -210,7 +215,7 @@ static Batch *unmatched_right_rows(HashJoin *self) {
         else if (i < both_count)
             batch->columns[i] = column_gather(self->right->columns[i - left_count], rows.rows, rows.count);
         else
-            batch->columns[i] = column_gather(self->right_keys->columns[i - both_count], rows.rows, rows.count);
+            batch->columns[i] = gather_as(self->right_keys->columns[i - both_count], rows, plan->schema.items[i].type);
     }
     return batch;
 }

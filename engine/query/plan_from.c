@@ -30,46 +30,55 @@ static void add_right_input(Arena *arena, Plan *join, Side *right) {
     VEC_EACH (column, &right->columns) column->expr = expr_substitute(arena, column->expr, moved.items);
 }
 
-/* The left key may also be an alias of the SELECT. */
-static bool find_using_column(Scope *scope, const AstExpr *name, Side *side, bool may_be_alias, SourceColumn **out,
-                              Error *err) {
-    if (name->kind != AST_IDENTIFIER) return FAIL(err, ERR_BAD_ARGUMENTS, "USING takes the names of columns");
-    if ((*out = columns_find(&side->columns, name->name))) return true;
-    if (!may_be_alias || !scope_find_alias(scope, name->name))
-        return FAIL_AT(err, name->position, ERR_UNKNOWN_IDENTIFIER, "the %s side of the join has no column %s",
-                       may_be_alias ? "left" : "right", excerpt(str_from(name->name)).text);
-    *out = ARENA_NEW(scope->planning.arena, SourceColumn);
-    return bind_expr(scope, name, &(*out)->expr, err) &&
-           refuse_traits((*out)->expr, TRAITS_OF_PLAN_NODES, "USING", err);
-}
+/* A column of USING, by its place in each side. */
+typedef struct UsingKey {
+    const char *name;
+    const Type *type; /* What the two have in common, before join_use_nulls has a say. */
+    size_t columns[2];
+} UsingKey;
 
-/* Both columns take their common type, and give up their bare name. */
-static bool bind_using_key(Scope *scope, const AstExpr *name, Side *sides, ExprList *keys, Error *err) {
-    SourceColumn *pair[2];
-    for (size_t i = 0; i < 2; i++) TRY(find_using_column(scope, name, &sides[i], i == 0, &pair[i], err));
-    const Type *type;
-    TRY(type_common(pair[0]->expr->type, pair[1]->expr->type, &type, err));
-    for (size_t i = 0; i < 2; i++) {
-        const Expr *key;
-        TRY(check_comparable(pair[i]->expr, "USING", err));
-        TRY(expr_cast(&scope->planning, pair[i]->expr, type, CAST_PLAIN, &key, err));
-        ARENA_PUSH(scope->planning.arena, &keys[i], key);
-        if (pair[i]->expr->type->plain != type->plain) pair[i]->expr = key;
-        pair[i]->needs_qualifier = true;
+/* The left key may also be an alias of the SELECT. */
+static bool find_using_column(Scope *scope, const AstExpr *name, Side *side, bool is_left, size_t *out, Error *err) {
+    if (name->kind != AST_IDENTIFIER) return FAIL(err, ERR_BAD_ARGUMENTS, "USING takes the names of columns");
+    SourceColumn *column = columns_find(&side->columns, name->name);
+    *out = column ? (size_t)(column - side->columns.items) : side->columns.count;
+    if (column) {
+        column->needs_qualifier = true;
+        return true;
     }
+    if (!is_left || !scope_find_alias(scope, name->name))
+        return FAIL_AT(err, name->position, ERR_UNKNOWN_IDENTIFIER, "the %s side of the join has no column %s",
+                       is_left ? "left" : "right", excerpt(str_from(name->name)).text);
+    const Expr *key;
+    TRY(bind_expr(scope, name, &key, err) && refuse_traits(key, TRAITS_OF_PLAN_NODES, "USING", err));
+    ARENA_PUSH(scope->planning.arena, &side->columns, (SourceColumn){name->name, .expr = key, .needs_qualifier = true});
     return true;
 }
 
-/* Each USING column is the key of whichever side has a row. */
-static SourceColumns add_using_columns(Arena *arena, const AstJoin *ast, Plan *join) {
-    SourceColumns columns = {0};
-    for (size_t i = 0; i < ast->using.count; i++) {
-        const char *name = ast->using.items[i]->name;
-        const Expr *key = plan_add_column(arena, join, name, join->join.left_keys.items[i]->type);
-        ARENA_PUSH(arena, &columns, (SourceColumn){name, .expr = key});
+/* Both columns take their common type, and give up their bare name. */
+static bool bind_using_key(Scope *scope, const AstExpr *name, Side *sides, UsingKey *out, Error *err) {
+    const Expr **pair[2];
+    for (size_t i = 0; i < 2; i++) {
+        TRY(find_using_column(scope, name, &sides[i], i == 0, &out->columns[i], err));
+        pair[i] = &sides[i].columns.items[out->columns[i]].expr;
+        TRY(check_comparable(*pair[i], "USING", err));
     }
-    join->join.using_count = ast->using.count;
-    return columns;
+    out->name = name->name;
+    TRY(type_common((*pair[0])->type, (*pair[1])->type, &out->type, err));
+    for (size_t i = 0; i < 2; i++) TRY(expr_cast(&scope->planning, *pair[i], out->type, CAST_PLAIN, pair[i], err));
+    return true;
+}
+
+/* Each USING column is the key of whichever side has a row, so only a FULL join can make it Nullable. */
+static bool add_using_columns(Scope *scope, const UsingKey *keys, Plan *join, Error *err) {
+    for (size_t i = 0; i < join->join.using_count; i++) {
+        const Expr *key =
+            plan_add_column(scope->planning.arena, join, keys[i].name, join->join.left_keys.items[i]->type);
+        if (join->join.kind != AST_JOIN_FULL)
+            TRY(expr_cast(&scope->planning, key, keys[i].type, CAST_PLAIN, &key, err));
+        ARENA_PUSH(scope->planning.arena, &scope->columns, (SourceColumn){keys[i].name, .expr = key});
+    }
+    return true;
 }
 
 static bool check_join(const AstJoin *ast, Error *err) {
@@ -84,19 +93,26 @@ static bool plan_join(Scope *scope, const AstJoin *ast, Plan **plan, Error *err)
     TRY(check_join(ast, err));
     Side sides[2] = {{*plan, scope->columns}};
     TRY(plan_table(scope, ast->table, &sides[1].plan, &sides[1].columns, err));
+    UsingKey *using = ARENA_ARRAY(arena, UsingKey, ast->using.count);
+    for (size_t i = 0; i < ast->using.count; i++)
+        TRY(bind_using_key(scope, ast->using.items[i], sides, &using[i], err));
     AstJoinKind kind = ast->kind == AST_JOIN_CROSS ? AST_JOIN_INNER : ast->kind;
     if (scope->planning.settings->join_use_nulls) {
         if (kind == AST_JOIN_RIGHT || kind == AST_JOIN_FULL) TRY(make_nullable(scope, &sides[0], err));
         if (kind == AST_JOIN_LEFT || kind == AST_JOIN_FULL) TRY(make_nullable(scope, &sides[1], err));
     }
     ExprList keys[2] = {0};
-    VEC_EACH (name, &ast->using) TRY(bind_using_key(scope, *name, sides, keys, err));
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < ast->using.count; i++)
+            ARENA_PUSH(arena, &keys[side], sides[side].columns.items[using[i].columns[side]].expr);
 
     bool swapped = kind == AST_JOIN_RIGHT && ast->strictness != AST_STRICT_ALL;
     Plan *join = *plan = plan_new(arena, PLAN_JOIN, sides[swapped].plan);
-    join->join = (Join){swapped ? AST_JOIN_LEFT : kind, ast->strictness, keys[swapped], keys[!swapped]};
+    join->join =
+        (Join){swapped ? AST_JOIN_LEFT : kind, ast->strictness, keys[swapped], keys[!swapped], ast->using.count};
     add_right_input(arena, join, &sides[!swapped]);
-    scope->columns = add_using_columns(arena, ast, join);
+    scope->columns = (SourceColumns){0};
+    TRY(add_using_columns(scope, using, join, err));
     for (size_t i = 0; i < 2; i++)
         VEC_EACH (column, &sides[i].columns) ARENA_PUSH(arena, &scope->columns, *column);
     scope_forget_bound_aliases(scope);

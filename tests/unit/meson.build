@@ -2,6 +2,7 @@ check = dependency('check', required: false)
 unit_tests = [
   'aggregates',
   'base',
+  'key_table',
   'formats',
   'json',
   'columns',
