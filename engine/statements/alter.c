@@ -72,21 +72,38 @@ static bool drop_column(Altering *a, Error *err) {
     return columns->count < count || skip_missing_column(a, name, err);
 }
 
+/* Puts expressions in the place of columns, all at once. */
 typedef struct Substitution {
-    const char *name;
-    const AstExpr *value;
+    Arena *arena;
+    const Schema *columns;
+    AstExpr **values; /* For each column; NULL leaves it. */
     bool happened;
 } Substitution;
 
+static Substitution substitution_new(const Altering *a) {
+    const Schema *columns = &a->object->table->declared;
+    return (Substitution){a->planning.arena, columns, ARENA_ARRAY(a->planning.arena, AstExpr *, columns->count)};
+}
+
 static bool substitute(void *context, AstExpr *expr) {
-    Substitution *substitution = context;
-    VEC_EACH (parameter, &expr->parts)
-        if (expr->kind == AST_LAMBDA && !strcmp(*parameter, substitution->name)) return false;
-    if (expr->kind != AST_IDENTIFIER || strcmp(expr->name, substitution->name) != 0) return !expr->query;
+    Substitution *outer = context;
+    if (expr->kind == AST_LAMBDA) {
+        Substitution inner = *outer;
+        inner.values = arena_copy(outer->arena, outer->values, outer->columns->count * sizeof *outer->values);
+        VEC_EACH (parameter, &expr->parts) {
+            size_t hidden = schema_find(outer->columns, *parameter);
+            if (hidden != NOT_FOUND) inner.values[hidden] = NULL;
+        }
+        ast_visit_expr(expr->body, &(AstVisitor){.expr = substitute, .context = &inner});
+        outer->happened = inner.happened;
+        return false;
+    }
+    size_t column = expr->kind == AST_IDENTIFIER ? schema_find(outer->columns, expr->name) : NOT_FOUND;
+    if (column == NOT_FOUND || !outer->values[column]) return !expr->query;
     const char *alias = expr->alias;
-    *expr = *substitution->value;
+    *expr = *outer->values[column];
     expr->alias = alias;
-    substitution->happened = true;
+    outer->happened = true;
     return false;
 }
 
@@ -99,7 +116,8 @@ static bool rename_column(Altering *a, Error *err) {
     create->columns.items[index].name = to;
     change_rename_column(a->change, a->object->definition.id, from, to);
 
-    Substitution renaming = {from, ast_identifier(a->planning.arena, to)};
+    Substitution renaming = substitution_new(a);
+    renaming.values[index] = ast_identifier(a->planning.arena, to);
     AstVisitor visitor = {.expr = substitute, .context = &renaming};
     AstCreate keys = {.engine = create->engine, .partition_by = create->partition_by, .order_by = create->order_by};
     ast_visit_create(&keys, &visitor);
@@ -245,18 +263,43 @@ static bool delete_rows(Altering *a, Error *err) {
     return bind_condition(a, &where, err) && change_delete(a->change, a->object, where, err);
 }
 
+static AstExpr *cast_to_column(const Altering *a, AstExpr *value, size_t column) {
+    const char *type = a->object->table->declared.items[column].type->name;
+    return AST_CALL_OF(a->planning.arena, "CAST", value, ast_string(a->planning.arena, str_from(type)));
+}
+
+/* A computed column that reads an updated one gets a new value too, in terms of the old row. */
+static void update_computed_columns(const Altering *a, Substitution *update) {
+    VEC_EACH (column, &a->object->table->default_order) {
+        if (*column >= a->create->columns.count) continue;
+        const AstColumn *computed = &a->create->columns.items[*column];
+        if (computed->default_kind <= AST_DEFAULT_VALUE) continue;
+        update->happened = false;
+        ast_visit_expr(computed->default_value, &(AstVisitor){.expr = substitute, .context = update});
+        if (update->happened) update->values[*column] = cast_to_column(a, computed->default_value, *column);
+    }
+}
+
 static bool update_rows(Altering *a, Error *err) {
     const Table *table = a->object->table;
-    const Expr **values = ARENA_ARRAY(a->planning.arena, const Expr *, table->declared_count), *where;
+    Substitution update = substitution_new(a);
     VEC_EACH (assignment, &a->command->assignments) {
         size_t column = schema_find(&table->declared, assignment->column);
         if (column == NOT_FOUND) return fail_no_column(a, assignment->column, ERR_NO_SUCH_COLUMN_IN_TABLE, err);
-        if (values[column] || table->columns.items[column].default_kind > AST_DEFAULT_VALUE)
+        if (update.values[column] || table->columns.items[column].default_kind > AST_DEFAULT_VALUE)
             return FAIL_AT(err, assignment->position, ERR_CANNOT_UPDATE_COLUMN, "%s is %s",
-                           excerpt(str_from(assignment->column)).text, values[column] ? "set twice" : "computed");
+                           excerpt(str_from(assignment->column)).text,
+                           update.values[column] ? "set twice" : "computed");
+        update.values[column] = cast_to_column(a, assignment->value, column);
+    }
+    update_computed_columns(a, &update);
+
+    const Expr **values = ARENA_ARRAY(a->planning.arena, const Expr *, table->declared_count), *where;
+    for (size_t i = 0; i < table->declared_count; i++) {
+        if (!update.values[i] || table->columns.items[i].default_kind == AST_DEFAULT_ALIAS) continue;
         const Expr *value;
-        TRY(expr_bind(&a->planning, assignment->value, &table->declared, &value, err));
-        TRY(expr_cast_to_store(&a->planning, value, table->declared.items[column].type, &values[column], err));
+        TRY(expr_bind(&a->planning, update.values[i], &table->declared, &value, err));
+        TRY(expr_cast_to_store(&a->planning, value, table->declared.items[i].type, &values[i], err));
     }
     return bind_condition(a, &where, err) && change_update(a->change, a->object, values, where, err);
 }

@@ -205,19 +205,10 @@ static bool complete_table(const Planning *planning, AstCreate *create, Error *e
 
 /* ---- Other kinds ---- */
 
-static bool find_recursion(void *name, AstExpr *expr) {
-    const char **wanted = name;
-    if (*wanted && ast_is_call(expr, *wanted)) *wanted = NULL;
-    return true;
-}
-
-static bool check_function(const AstCreate *create, Error *err) {
-    const char *name = create->name.name, *not_called = name;
+static bool check_function_name(const char *name, Error *err) {
     const FunctionDef *built_in;
-    if (function_find(name, &built_in, err) || aggregate_exists(name))
-        return FAIL(err, ERR_FUNCTION_ALREADY_EXISTS, "%s is a built-in function", excerpt(str_from(name)).text);
-    ast_visit_expr(create->lambda, &(AstVisitor){.expr = find_recursion, .context = (void *)&not_called});
-    return not_called || FAIL(err, ERR_CANNOT_CREATE_RECURSIVE_FUNCTION, "a function cannot call itself");
+    if (!function_find(name, &built_in, err) && !aggregate_exists(name)) return true;
+    return FAIL(err, ERR_FUNCTION_ALREADY_EXISTS, "%s is a built-in function", excerpt(str_from(name)).text);
 }
 
 static bool complete_database(AstCreate *create, Error *err) {
@@ -231,7 +222,7 @@ static bool complete_database(AstCreate *create, Error *err) {
 bool definition_complete(const Planning *planning, AstCreate *create, Error *err) {
     if (create->populate && create->refresh.kind != AST_REFRESH_NONE)
         return FAIL(err, ERR_SYNTAX_ERROR, "a view with REFRESH fills itself, and takes no POPULATE");
-    if (create->kind == AST_OBJECT_FUNCTION) TRY(check_function(create, err));
+    if (create->kind == AST_OBJECT_FUNCTION) TRY(check_function_name(create->name.name, err));
     if (create->kind == AST_OBJECT_DATABASE) TRY(complete_database(create, err));
     if (has_own_rows(create)) TRY(complete_table(planning, create, err));
     TRY(definition_complete_columns(planning, &create->columns, err));

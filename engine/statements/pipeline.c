@@ -282,5 +282,5 @@ bool engine_apply_pipeline(Engine *engine, const PipelineFile *files, size_t cou
     clear_the_way(&pipeline);
     for (size_t wave = 0; wave <= last_wave; wave++) TRY(apply_wave(&pipeline, wave, err));
     VEC_EACH (entry, &pipeline.entries) TRY(finish_entry(&pipeline, entry, err) || locate(entry, err));
-    return change_commit(pipeline.change, err);
+    return change_catalog(pipeline.change) == pipeline.planning.catalog || change_commit(pipeline.change, err);
 }

@@ -87,3 +87,16 @@ ALTER TABLE t DELETE WHERE 1, DROP COLUMN missing;
 --@ own
 SELECT count() FROM t;
 --> 2
+
+-- Computed columns follow an update, also through an alias and a lambda.
+CREATE TABLE pairs (a Int8, b Int8, gap ALIAS a - b, mixed MATERIALIZED arrayMap(a -> a + b + gap, [a])) ENGINE = MergeTree ORDER BY tuple();
+INSERT INTO pairs VALUES (1, 10);
+--@ own
+UPDATE pairs SET a = b, b = a WHERE gap < 0;
+--@ own
+SELECT a, b, mixed FROM pairs;
+--> 10	1	[20]
+ALTER TABLE pairs RENAME COLUMN a TO c;
+--@ own
+SELECT default_expression FROM system.columns WHERE table = 'pairs' AND name = 'mixed';
+--> arrayMap(a -> ((a + b) + gap), [c])

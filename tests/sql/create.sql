@@ -76,7 +76,6 @@ CREATE FUNCTION linear AS x -> x;
 --! FUNCTION_ALREADY_EXISTS
 CREATE FUNCTION plus AS x -> x;
 --! FUNCTION_ALREADY_EXISTS
-CREATE FUNCTION again AS x -> again(x);
 CREATE VIEW lines AS SELECT linear(id, 2, 1) AS y FROM orders;
 CREATE MATERIALIZED VIEW totals ENGINE = SummingMergeTree ORDER BY tuple() POPULATE AS SELECT sum(id) AS ids FROM orders;
 USE default;

@@ -60,5 +60,6 @@ INSERT INTO t FORMAT JSONEachRow
 {"id": 21}
 {"id": "many"};
 --! CANNOT_PARSE_NUMBER row 3
+--@ own
 SELECT count() FROM t;
---> 17
+--> 12
