@@ -6,12 +6,13 @@ includes the producer, the broker, the wait for the next poll and the query itse
 import itertools
 import multiprocessing
 import statistics
+import sys
 import time
 from array import array
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from tests.bench.servers import BenchError, Server
+from tests.bench.servers import Server
 from tests.bench.topics import PARTITIONS, STALL_SECONDS, Sender, Topic
 
 EVENTS_PER_SECOND = 100_000
@@ -66,8 +67,8 @@ class Watcher:
             time.sleep(POLL_SECONDS)
 
 
-def visible_p99_seconds(server: Server, topic: Topic, events: Path, seconds: int) -> float:
-    """The server must be consuming the empty topic, with PROGRESS_VIEW in place."""
+def visible_p99_seconds(server: Server, topic: Topic, events: Path, seconds: int) -> float | None:
+    """The server must be consuming the empty topic, with PROGRESS_VIEW in place. None if the load fell short."""
     count = (WARM_UP_SECONDS + seconds) * EVENTS_PER_SECOND
     context = multiprocessing.get_context("spawn")
     channel, far_end = context.Pipe()
@@ -84,7 +85,8 @@ def visible_p99_seconds(server: Server, topic: Topic, events: Path, seconds: int
     first = WARM_UP_SECONDS * EVENTS_PER_SECOND
     rate = (count - first) / (tick_times[-1] - tick_times[first // TICK_EVENTS])
     if rate < 0.95 * EVENTS_PER_SECOND:
-        raise BenchError(f"the producer reached only {rate:,.0f} events a second: is the machine busy?")
+        print(f"This run does not count: the producer reached only {rate:,.0f} events a second.", file=sys.stderr)
+        return None
     delays = (watcher.seen_at[event % PARTITIONS][event // PARTITIONS] - tick_times[event // TICK_EVENTS]
               for event in range(first, count))
     return statistics.quantiles(delays, n=100)[-1]

@@ -72,7 +72,8 @@ class Trials:
         self._create_pipeline(server, Group(topic).source_engine(server, for_latency=True))
         for statement in latency.PROGRESS_VIEW:
             server.sql(statement)
-        return {"visible_p99_ms": 1e3 * latency.visible_p99_seconds(server, topic, self._events, self._latency_seconds)}
+        p99 = latency.visible_p99_seconds(server, topic, self._events, self._latency_seconds)
+        return {} if p99 is None else {"visible_p99_ms": 1e3 * p99}
 
     @functools.cached_property
     def _filled_topic(self) -> Topic:
