@@ -167,3 +167,9 @@ SELECT CAST('{"b": 1, "a": {"c": "x"}}', 'JSON'), CAST(map('a', 1), 'JSON');
 --> {"a":{"c":"x"},"b":1}	{"a":1}
 SELECT finalizeAggregation(CAST(countState(number), 'AggregateFunction(count)')) FROM numbers(3);
 --> 3
+-- A time that wraps must not hide the other rows of its granule.
+CREATE TABLE outlier (t DateTime64(3)) ENGINE = MergeTree ORDER BY t;
+INSERT INTO outlier VALUES ('1969-12-01 00:00:00'), ('2024-03-04 00:00:00'), ('2024-03-05 00:00:00');
+--@ own
+SELECT toDate(t), count() FROM outlier WHERE toDate(t) = '2024-03-04' AND toDateTime(t) < '2025-01-01' GROUP BY toDate(t);
+--> 2024-03-04	1
