@@ -125,10 +125,9 @@ static void write_document(Buffer *out, Str value, JsonIndent indent) {
 }
 
 static void write_array(Buffer *out, const Column *column, size_t row, const Settings *settings, JsonIndent indent) {
-    const Type *innermost = column->type;
-    while (innermost->kind == TYPE_ARRAY) innermost = innermost->children[0];
+    const Type *element = column->type->children[0];
     size_t count = column_length(column, row);
-    if (!count || !(innermost->child_count || innermost->kind == TYPE_JSON)) indent.step = NULL;
+    if (!count || !(element->child_count || element->kind == TYPE_JSON)) indent.step = NULL;
     buffer_append_char(out, '[');
     for (size_t i = 0; i < count; i++) {
         begin_item(out, i, indent);

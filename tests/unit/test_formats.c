@@ -378,6 +378,13 @@ START_TEST(tables_line_up_and_cannot_drive_a_terminal) {
 }
 END_TEST
 
+START_TEST(the_json_document_indents_nested_values) {
+    AUTO(fixture) Fixture fixture = fixture_new("JSONEachRow", "a Array(Array(UInt8))");
+    feed(&fixture, STR("{\"a\":[[1,2],[]]}"));
+    ck_assert_ptr_nonnull(strstr(take_as(&fixture, "JSON"), "\"a\": [\n\t\t\t\t[1,2],\n\t\t\t\t[]\n\t\t\t]\n"));
+}
+END_TEST
+
 START_TEST(the_json_document_is_valid_utf8) {
     AUTO(fixture) Fixture fixture = fixture_new("LineAsString", "s String");
     feed(&fixture, STR("a\xff\xfe/\xc3\r\n"));
@@ -401,5 +408,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, bad_delimited_input_names_its_cause);
     tcase_add_test(tests, inline_data_ends_before_the_next_statement);
     tcase_add_test(tests, tables_line_up_and_cannot_drive_a_terminal);
+    tcase_add_test(tests, the_json_document_indents_nested_values);
     tcase_add_test(tests, the_json_document_is_valid_utf8);
 }
