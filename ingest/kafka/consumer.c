@@ -19,7 +19,7 @@ typedef VEC(TopicSurvey) SurveyList;
 struct Consumer {
     Feed *feed;
     Wakeup wakeup;
-    GThread *thread; /* NULL if it was refused. The rest is the thread's own. */
+    GThread *thread; /* NULL if the configuration rules the table out. The rest is the thread's own. */
 
     Client *client;
     GroupOffsets group_offsets;
@@ -180,23 +180,20 @@ static void *run(void *context) {
     return NULL;
 }
 
-Consumer *consumer_start(Engine *engine, const KafkaOptions *options, const Source *source, const Error *refusal) {
+Consumer *consumer_start(Engine *engine, const KafkaOptions *options, const Source *source) {
     Consumer *consumer = NEW(Consumer);
     Feed *feed = feed_new(engine, options, source);
     *consumer =
         (Consumer){.feed = feed, .wakeup = WAKEUP_INIT, .was_missing = NEW_ZEROED_ARRAY(bool, feed->topics.count)};
     Error err;
-    if (!refusal && !kafka_properties_of(source, &options->sections, feed->arena, &feed->properties, &err))
-        refusal = &err;
-    if (refusal)
-        feed_set_reason(feed, &feed->status.waiting_for, error_text(refusal).text);
-    else
+    if (kafka_properties_of(source, &options->sections, feed->arena, &feed->properties, &err))
         consumer->thread = g_thread_new("kafka-consumer", run, consumer);
+    else
+        feed_set_reason(feed, &feed->status.waiting_for, error_text(&err).text);
     return consumer;
 }
 
 Feed *consumer_feed(const Consumer *consumer) { return consumer->feed; }
-bool consumer_is_refused(const Consumer *consumer) { return !consumer->thread; }
 void consumer_ask_to_stop(Consumer *consumer) { wakeup_stop(&consumer->wakeup); }
 
 void consumer_release(Consumer **consumer) {

@@ -5,9 +5,7 @@
 
 typedef struct Consumer Consumer;
 
-/* With a `refusal` it reads nothing, and shows that in its status. */
-Consumer *consumer_start(Engine *engine, const KafkaOptions *options, const Source *source, const Error *refusal);
+Consumer *consumer_start(Engine *engine, const KafkaOptions *options, const Source *source);
 Feed *consumer_feed(const Consumer *consumer);
-bool consumer_is_refused(const Consumer *consumer);
 void consumer_ask_to_stop(Consumer *consumer);
 void consumer_release(Consumer **consumer); /* Stops it and waits, which takes a few seconds if no broker answers. */

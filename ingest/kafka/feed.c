@@ -5,6 +5,12 @@
 
 static const char *copy(Arena *arena, const char *text) { return arena_text(arena, str_from(text)); }
 
+static bool has_topic(const Feed *feed, const char *topic) {
+    VEC_EACH (own, &feed->topics)
+        if (!strcmp(*own, topic)) return true;
+    return false;
+}
+
 Feed *feed_new(Engine *engine, const KafkaOptions *options, const Source *source) {
     Arena *arena = arena_new();
     Feed *feed = NEW(Feed);
@@ -23,7 +29,7 @@ Feed *feed_new(Engine *engine, const KafkaOptions *options, const Source *source
                    .waiting_for = {"connecting to the brokers"}},
     };
     VEC_EACH (topic, &source->topics)
-        if (!feed_reads_topic(feed, *topic)) ARENA_PUSH(arena, &feed->topics, copy(arena, *topic));
+        if (!has_topic(feed, *topic)) ARENA_PUSH(arena, &feed->topics, copy(arena, *topic));
     return feed;
 }
 
@@ -33,12 +39,6 @@ void feed_release(Feed **feed) {
     vec_release(&dying->status.partitions);
     arena_release(&dying->arena);
     memory_free(dying);
-}
-
-bool feed_reads_topic(const Feed *feed, const char *topic) {
-    VEC_EACH (own, &feed->topics)
-        if (!strcmp(*own, topic)) return true;
-    return false;
 }
 
 const Source *feed_find_source(const Feed *feed, const SourceList *list) {

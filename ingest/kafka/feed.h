@@ -24,7 +24,6 @@ typedef struct Feed {
 Feed *feed_new(Engine *engine, const KafkaOptions *options, const Source *source);
 void feed_release(Feed **feed);
 
-bool feed_reads_topic(const Feed *feed, const char *topic);
 /* NULL if the table is gone, has changed, or has lost its views. */
 const Source *feed_find_source(const Feed *feed, const SourceList *list);
 SourceStatus feed_status(Feed *feed, Arena *arena);

@@ -25,13 +25,12 @@ Kafka *kafka_new(const KafkaOptions *options) {
     return kafka;
 }
 
-/* Refused consumers go too, because the change may have removed their cause. */
 static ConsumerList take_outdated(Kafka *kafka, const SourceList *list) {
     ConsumerList outdated = {0};
     size_t kept = 0;
     LOCK(&kafka->mutex);
     VEC_EACH (consumer, &kafka->consumers) {
-        if (feed_find_source(consumer_feed(*consumer), list) && !consumer_is_refused(*consumer))
+        if (feed_find_source(consumer_feed(*consumer), list))
             kafka->consumers.items[kept++] = *consumer;
         else
             VEC_PUSH(&outdated, *consumer);
@@ -52,29 +51,12 @@ static bool has_consumer(const Kafka *kafka, const Source *source) {
     return false;
 }
 
-/* A group has one position in a partition, so two tables cannot both move it. */
-static bool check_positions_are_free(const Kafka *kafka, const Source *source, Error *err) {
-    VEC_EACH (consumer, &kafka->consumers) {
-        const Feed *other = consumer_feed(*consumer);
-        if (consumer_is_refused(*consumer) || strcmp(other->status.group, source->group) != 0) continue;
-        VEC_EACH (topic, &source->topics) {
-            if (!feed_reads_topic(other, *topic)) continue;
-            error_set(err, ERR_BAD_ARGUMENTS, "%s.%s already reads topic %s in group %s", other->status.database,
-                      other->status.name, *topic, source->group);
-            return WITH_HINT(err, "give this table a kafka_group_name of its own");
-        }
-    }
-    return true;
-}
-
 static void follow_catalog(Kafka *kafka) {
     AUTO(source_list) SourceList list = engine_sources(kafka->engine);
     stop_outdated(kafka, &list);
     VEC_EACH (source, &list.sources) {
         if (has_consumer(kafka, *source)) continue;
-        Error err;
-        bool is_free = check_positions_are_free(kafka, *source, &err);
-        Consumer *consumer = consumer_start(kafka->engine, &kafka->options, *source, is_free ? NULL : &err);
+        Consumer *consumer = consumer_start(kafka->engine, &kafka->options, *source);
         LOCK(&kafka->mutex);
         VEC_PUSH(&kafka->consumers, consumer);
     }

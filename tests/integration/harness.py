@@ -8,8 +8,8 @@ from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, Union
 
 from confluent_kafka import Producer  # type: ignore[import]
 
-from tests.bench.servers import ROOT, Riffle, UnixConnection
 from tests.support.broker import Broker
+from tests.support.server import ROOT, ServerProcess, UnixConnection
 
 RIFFLE = os.environ.get("RIFFLE", str(ROOT / "build" / "riffle"))
 PATIENCE_SECONDS = 120
@@ -41,21 +41,19 @@ def error_of(*arguments: Union[str, Path], stdin: str = "") -> str:
     return result.stderr
 
 
-class Daemon(Riffle):
+class Daemon(ServerProcess):
     """`riffle serve`. Leaving its `with` block checks that it ended cleanly, which is where sanitizers object."""
 
+    name = "riffle"
+
     def __init__(self, directory: Path, *arguments: Union[str, Path]) -> None:
-        super().__init__(directory, Path(RIFFLE))
+        super().__init__(directory)
         self.socket = directory / "socket"
         self._arguments = [str(argument) for argument in arguments]
         self._was_killed = False
 
     def command(self, socket_path: Path) -> list[str]:
-        return [*super().command(socket_path), *self._arguments]
-
-    def __enter__(self) -> "Daemon":
-        super().__enter__()
-        return self
+        return [RIFFLE, "serve", "--data-dir", str(self.data_dir), "--socket", str(socket_path), *self._arguments]
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__(*exception)

@@ -7,8 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Callable, NamedTuple
 
-from tests.bench.servers import ROOT
 from tests.integration.harness import PATIENCE_SECONDS, Daemon, Topic
+from tests.support.server import ROOT
 
 KILLS = 30
 PARTITIONS = 4

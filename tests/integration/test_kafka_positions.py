@@ -91,17 +91,6 @@ def test_views_that_come_and_go_do_not_disturb_the_others(daemon: Daemon, topic:
     wait_for_numbers(daemon, range(400_000))
 
 
-def test_two_tables_cannot_share_a_position(daemon: Daemon, topic: Topic) -> None:
-    topic.create()
-    copy_numbers(daemon, topic.engine())
-    wait_until_reading(daemon)
-    daemon.sql(f"CREATE TABLE twin (n Int64) ENGINE = {topic.engine()};"
-               "CREATE MATERIALIZED VIEW copy_twin TO numbers AS SELECT n FROM twin")
-    assert "kafka_group_name" in daemon.source("twin")["waiting_for"]
-    daemon.sql("DROP VIEW copy")
-    daemon.wait_for_source(lambda source: source["state"] == "reading", "twin")
-
-
 def test_a_gap_left_by_retention_is_recorded_and_passed(directory: Path, topic: Topic) -> None:
     topic.create(config={"retention.ms": "3600000"})
     with Daemon(directory) as daemon:

@@ -78,7 +78,7 @@ def test_virtual_columns_of_two_topics(daemon: Daemon, topic: Topic) -> None:
     other = Topic(topic.broker, topic.name + "-other")
     topic.create(2)
     other.create()
-    topic.send([None, '{"n":1}\n{"n":2}'], partition=1, key="k", timestamp=1893456000123,
+    topic.send([None, '{"n":1}\n{"n":2}'], partition=1, key="k", timestamp=1577836800123,
                headers=[("a", "x"), ("b", None)])
     other.send(['{"n":3}'], timestamp=1000)
     daemon.sql(f"CREATE TABLE source (n Int64) ENGINE = Kafka SETTINGS kafka_broker_list = '{topic.broker.address}', "
@@ -86,7 +86,7 @@ def test_virtual_columns_of_two_topics(daemon: Daemon, topic: Topic) -> None:
     daemon.sql("CREATE MATERIALIZED VIEW v ENGINE = Memory AS SELECT n, _topic AS a, _partition AS b, _offset AS c, "
                "_key AS d, _timestamp AS e, _timestamp_ms AS f, _headers.name AS g, _headers.value AS h, _table AS i "
                "FROM source")
-    first = f"{topic.name}\t1\t1\tk\t2030-01-01 00:00:00\t2030-01-01 00:00:00.123\t['a','b']\t['x','']\tsource\n"
+    first = f"{topic.name}\t1\t1\tk\t2020-01-01 00:00:00\t2020-01-01 00:00:00.123\t['a','b']\t['x','']\tsource\n"
     second = f"{other.name}\t0\t0\t\t1970-01-01 00:00:01\t1970-01-01 00:00:01.000\t[]\t[]\tsource\n"
     daemon.wait_for_answer("SELECT * FROM v ORDER BY n", f"1\t{first}2\t{first}3\t{second}")
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.bench.servers import ROOT
 from tests.integration.harness import Daemon, error_of
+from tests.support.server import ROOT
 
 TABLES = """CREATE TABLE events (n Int64) ENGINE = Null;
             CREATE TABLE kept (n Int64) ENGINE = MergeTree ORDER BY n;"""

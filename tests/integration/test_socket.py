@@ -37,7 +37,7 @@ def test_parameters_and_headers(daemon: Daemon) -> None:
 
 
 @pytest.mark.parametrize("method, parameters, status, start, name", [
-    ("POST", {"query": "SELECT FROM"}, 400, "Code: 62. ", "SYNTAX_ERROR"),
+    ("POST", {"query": "SELECT (1"}, 400, "Code: 62. ", "SYNTAX_ERROR"),
     ("POST", {"query": "SELECT * FROM nothing"}, 404, "Code: 60. ", "UNKNOWN_TABLE"),
     ("POST", {"query": "SELECT 1", "no_such_setting": "1"}, 404, "Code: 115. ", "UNKNOWN_SETTING"),
     ("POST", {"query": "SELECT 1", "compress": "1"}, 501, "Code: 48. ", "NOT_IMPLEMENTED"),
