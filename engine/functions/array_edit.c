@@ -165,6 +165,7 @@ static bool run_flatten(const Call *call, const Exec *exec, const Arg *args, siz
 }
 
 static bool bind_zip(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_nestable(call, err));
     const Type **fields = ARENA_ARRAY(planning->arena, const Type *, call->arg_count);
     for (size_t i = 0; i < call->arg_count; i++) {
         TRY(call_expect_array(call, i, err));

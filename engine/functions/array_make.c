@@ -5,7 +5,8 @@ static bool bind_array(const Planning *planning, Call *call, Error *err) {
     const Type *element;
     TRY(call_unify_args(call, 0, 1, &element, err));
     call->result = type_array(element);
-    return true;
+    Call one_element = {.def = call->def, .arg_count = 1, .arg_types = &element};
+    return call_expect_nestable(&one_element, err);
 }
 
 static bool run_array(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
@@ -18,6 +19,7 @@ static bool bind_empty_array(const Planning *planning, Call *call, Error *err) {
 }
 
 static bool bind_with_constant(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_nestable(call, err));
     call->result = type_array(type_without_low_cardinality(call->arg_types[1]));
     return call_expect(call, 0, type_is_integer(call->arg_types[0]) && !call->arg_types[0]->nullable, "an integer",
                        err);

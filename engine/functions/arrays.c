@@ -14,6 +14,28 @@ bool call_expect_comparable(const Call *call, size_t arg, Error *err) {
     return call_expect(call, arg, !type_holds_states(call->arg_types[arg]), "of a type that can be compared", err);
 }
 
+static size_t depth_of(const Type *type) {
+    size_t deepest = 0;
+    for (size_t i = 0; i < type->child_count; i++) {
+        size_t depth = 1 + depth_of(type->children[i]);
+        deepest = MAX(deepest, depth);
+    }
+    return deepest;
+}
+
+bool call_expect_nestable(const Call *call, Error *err) {
+    enum { NESTED_NAMES_MAX_BYTES = 1 << 18 };
+    for (size_t i = 0, name_bytes = 0; i < call->arg_count; i++) {
+        const Type *type = call->arg_types[i];
+        if (type->child_count && (name_bytes += strlen(type->name)) > NESTED_NAMES_MAX_BYTES)
+            return FAIL(err, ERR_TOO_BIG_AST, "the types of the arguments of %s take more than %d bytes to name",
+                        call->def->name, NESTED_NAMES_MAX_BYTES);
+        if (depth_of(type) >= TYPE_DEPTH_MAX)
+            return FAIL(err, ERR_TOO_DEEP_RECURSION, "a type can nest at most %d deep", TYPE_DEPTH_MAX);
+    }
+    return true;
+}
+
 const Type *call_element_type(const Call *call, size_t arg) {
     return type_without_low_cardinality(call->arg_types[arg]->children[0]);
 }

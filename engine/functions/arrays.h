@@ -36,6 +36,8 @@ static inline uint64_t magnitude_of(int64_t value) { return value < 0 ? 0 - (uin
 MUST_USE bool call_expect_array(const Call *call, size_t arg, Error *err);
 MUST_USE bool call_expect_map(const Call *call, size_t arg, Error *err);
 MUST_USE bool call_expect_comparable(const Call *call, size_t arg, Error *err);
+/* For a function whose result's type holds those of its arguments, which could else double in size at each call. */
+MUST_USE bool call_expect_nestable(const Call *call, Error *err);
 /* Of an array or a map, without LowCardinality, which functions of arrays drop. */
 const Type *call_element_type(const Call *call, size_t arg);
 /* The type in which to compare two. Unlike type_common, it serves any two integers or floats. */

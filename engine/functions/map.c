@@ -12,6 +12,7 @@ static bool give_map(Call *call, const Type *key, const Type *value, Error *err)
 }
 
 static bool bind_map(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_nestable(call, err));
     if (call->arg_count % 2)
         return FAIL(err, ERR_NUMBER_OF_ARGUMENTS_DOESNT_MATCH,
                     "map takes a value after each key, but got %zu arguments", call->arg_count);
@@ -33,6 +34,7 @@ static bool run_map(const Call *call, const Exec *exec, const Arg *args, size_t 
 }
 
 static bool bind_from_arrays(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_nestable(call, err));
     return call_expect_array(call, 0, err) && call_expect_array(call, 1, err) &&
            give_map(call, call->arg_types[0]->children[0], call->arg_types[1]->children[0], err);
 }

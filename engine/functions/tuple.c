@@ -4,11 +4,13 @@
 #include <inttypes.h>
 
 static bool bind_tuple(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_nestable(call, err));
     call->result = type_tuple(call->arg_types, NULL, call->arg_count);
     return true;
 }
 
 static bool bind_tuple_concat(const Planning *planning, Call *call, Error *err) {
+    TRY(call_expect_nestable(call, err));
     VEC(const Type *) fields = {0};
     for (size_t i = 0; i < call->arg_count; i++) {
         const Type *tuple = call->arg_types[i];

@@ -48,3 +48,10 @@ SELECT mapFromArrays([1], [1, 2]);
 --! SIZES_OF_ARRAYS_DONT_MATCH
 SELECT mapKeys([1]);
 --! ILLEGAL_TYPE_OF_ARGUMENT
+-- A type cannot grow without bound.
+--@ own
+WITH (1, 1) AS t0, (t0, t0) AS t1, (t1, t1) AS t2, (t2, t2) AS t3, (t3, t3) AS t4, (t4, t4) AS t5, (t5, t5) AS t6, (t6, t6) AS t7, (t7, t7) AS t8, (t8, t8) AS t9, (t9, t9) AS t10, (t10, t10) AS t11, (t11, t11) AS t12, (t12, t12) AS t13, (t13, t13) AS t14, (t14, t14) AS t15 SELECT t15;
+--! TOO_BIG_AST
+--@ own
+SELECT [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]];
+--! TOO_DEEP_RECURSION
