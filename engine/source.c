@@ -4,7 +4,6 @@
  * and then the consumer's own note. */
 #include "engine/catalog/change_state.h"
 #include "engine/views/dead_letters.h"
-#include "engine/views/view.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -89,49 +88,14 @@ static bool wait_for_room(Engine *engine, Error *err) {
     return false;
 }
 
-/* A view whose tables are missing is no fault of the rows. */
-static bool check_views(const Object *table, Error *err) {
-    VEC_EACH (reader, &table->readers) {
-        if ((*reader)->problem) *err = *(*reader)->problem;
-        TRY(!(*reader)->problem && check_views((*reader)->view->target, err));
-    }
-    return true;
-}
-
-typedef struct Narrowing {
-    const Delivery *delivery;
-    const Object *source;
-    Staging *staging;
-    Arena *arena;
-    VEC(DeadLetter) dead_letters;
-} Narrowing;
-
-/* Stages some rows; if a view fails, stages each half apart, down to the rows at fault. */
-static bool stage_rows(Narrowing *narrowing, size_t begin, size_t count, Error *err) {
-    const Delivery *delivery = narrowing->delivery;
-    AUTO(batch) Batch *rows = batch_slice(delivery->rows, begin, count);
-    if (staging_add_to_readers(narrowing->staging, narrowing->source, rows, err)) return true;
-    /* When memory is mostly free and still too little, it is the rows that are too large. */
-    bool is_too_large = err->code == ERR_MEMORY_LIMIT_EXCEEDED && memory_used_bytes() < memory_limit_bytes() / 2;
-    TRY(is_too_large || !error_is_environmental(err));
-    if (count > 1)
-        return stage_rows(narrowing, begin, count / 2, err) &&
-               stage_rows(narrowing, begin + count / 2, count - count / 2, err);
-    DeadLetter letter = {delivery->message_of_row(delivery->context, begin),
-                         arena_text(narrowing->arena, str_from(error_text(err).text))};
-    ARENA_PUSH(narrowing->arena, &narrowing->dead_letters, letter);
-    return true;
-}
-
 static bool stage_delivery(Staging *staging, const Object *source, const Delivery *delivery, Error *err) {
     AUTO(arena) Arena *arena = arena_new();
-    Narrowing narrowing = {delivery, source, staging, arena};
-    TRY(check_views(source, err));
-    if (delivery->rows && delivery->rows->rows) TRY(stage_rows(&narrowing, 0, delivery->rows->rows, err));
-    return staging_add_dead_letters(staging, delivery->source, delivery->dead_letters, delivery->dead_letter_count,
-                                    err) &&
-           staging_add_dead_letters(staging, delivery->source, narrowing.dead_letters.items,
-                                    narrowing.dead_letters.count, err);
+    Narrowing failures = {.arena = arena};
+    TRY(staging_add_narrowing(staging, source, delivery->rows, &failures, err));
+    for (size_t i = 0; i < failures.letters.count; i++)
+        failures.letters.items[i].message = delivery->message_of_row(delivery->context, failures.failed_rows.items[i]);
+    return staging_add_dead_letters(staging, source, delivery->dead_letters, delivery->dead_letter_count, err) &&
+           staging_add_dead_letters(staging, source, failures.letters.items, failures.letters.count, err);
 }
 
 DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *err) {

@@ -24,8 +24,10 @@ static bool expire_rows(const Exec *exec, const Object *object, Error *err) {
     TRY(find_expired_rows(object->table, snapshot_data(exec->snapshot, object), exec, &removals, err));
     if (!removals.count) return true;
     AUTO(change) Change *change = change_begin_quick(exec->engine);
-    if (still_defined(change, object))
-        change_publish(change, removals_apply(&removals, change_edit_data(change, object), exec->now_ns) > 0);
+    const Object *table = still_defined(change, object);
+    if (!table) return true;
+    TRY(change_remove(change, table, &removals, err));
+    change_publish(change, true);
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include "engine/tables/dictionary.h"
 #include "engine/tables/kafka_table.h"
 #include "engine/types/timezone.h"
+#include "engine/views/continuous.h"
 #include "engine/views/dead_letters.h"
 #include "engine/views/view.h"
 
@@ -67,6 +68,12 @@ static bool declare_object(Builder *builder, const Blueprint *blueprint, Error *
     return !namesake || refuse_namesake(namesake, err) || WITH_POSITION(err, create->name.position);
 }
 
+static uint64_t hash_definition(uint64_t hash, const Object *object) {
+    hash = hash_combine(hash_combine(hash, object->definition.id), hash_bytes(str_from(object->definition.text)));
+    VEC_EACH (name, &object->definition.stored_names) hash = hash_combine(hash, hash_bytes(str_from(name->stored)));
+    return hash;
+}
+
 static bool is_redefined(const Builder *builder, const Object *object) {
     return builder->blueprints->items[object->index].written;
 }
@@ -93,12 +100,48 @@ static bool plan_table(Builder *builder, Object *object, Error *err) {
     const AstCreate *create = object->create;
     if (create->kind != AST_OBJECT_TABLE && (create->kind != AST_OBJECT_MATERIALIZED_VIEW || create->to.name))
         return true;
+    if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY) return true;
     TRY(table_plan(&object->planning, create, &object->definition.stored_names, &object->table, err));
     if (is_redefined(builder, object)) TRY(check_disks(builder, object->table, err));
     if (object->table->kind == TABLE_KAFKA)
         TRY(kafka_table_plan(object, builder->options.engine->host.find_input_format, &object->source, err));
     object_make_relation(object);
     return true;
+}
+
+static void subscribe(Builder *builder, const Object *object) {
+    Arena *arena = builder->catalog->arena;
+    Follower *follower = (Follower *)object->follower;
+    uint64_t hash = hash_definition(0, object);
+    VEC_EACH (other, &builder->catalog->objects)
+        if ((*other)->create->kind == AST_OBJECT_FUNCTION) hash = hash_definition(hash, *other);
+    VEC_EACH (followed, &follower->tables) {
+        Object *table = (Object *)followed->table;
+        ARENA_PUSH(arena, &table->followers, object);
+        if (!table->followed) table->followed = ARENA_ARRAY(arena, bool, table->table->columns.count);
+        for (size_t i = 0; i < table->table->declared_count; i++)
+            table->followed[i] |= followed->columns[i] || i == table->table->is_deleted;
+        table->follows_displaced |= followed->needs_displaced;
+        hash = hash_definition(hash, table);
+    }
+    follower->plan_hash = hash;
+}
+
+/* A continuous view's table comes from its query, so the view that it selects from is planned first. */
+static bool plan_continuous_chain(Builder *builder, Object *object, size_t depth, Error *err) {
+    if (object->create->refresh.kind != AST_REFRESH_CONTINUOUSLY || object->follower) return true;
+    if (depth > VIEW_CHAIN_MAX)
+        return FAIL(err, ERR_INFINITE_LOOP, "continuous views select from one another in a loop");
+    Object *source = (Object *)view_find_source(object);
+    if (source && !source->definition.detached) TRY(plan_continuous_chain(builder, source, depth + 1, err));
+    TRY(continuous_plan(object, &object->table, &object->follower, err));
+    object_make_relation(object);
+    subscribe(builder, object);
+    return true;
+}
+
+static bool plan_follower(Builder *builder, Object *object, Error *err) {
+    return plan_continuous_chain(builder, object, 0, err);
 }
 
 static bool may_be_broken(const Builder *builder, const Object *object, const Error *why) {
@@ -113,7 +156,7 @@ static bool plan_view(Builder *builder, Object *object, Error *err) {
     const Query *query;
     if (object->create->kind == AST_OBJECT_VIEW && is_redefined(builder, object))
         return query_plan(&object->planning, object->create->query, &query, err);
-    if (object->create->kind != AST_OBJECT_MATERIALIZED_VIEW) return true;
+    if (object->create->kind != AST_OBJECT_MATERIALIZED_VIEW || object->follower) return true;
     if (!view_plan(object, &object->view, err)) {
         TRY(may_be_broken(builder, object, err));
         err->position = -1;
@@ -130,16 +173,14 @@ static bool hash_flow(Object *table, size_t depth, Error *err) {
     if (depth > VIEW_CHAIN_MAX)
         return FAIL(err, ERR_INFINITE_LOOP, "views feed the rows of %s back to it, or through over %d tables",
                     excerpt(str_from(table->name)).text, VIEW_CHAIN_MAX);
-    uint64_t hash = hash_combine(table->definition.id, hash_bytes(str_from(table->definition.text)));
-    VEC_EACH (name, &table->definition.stored_names) hash = hash_combine(hash, hash_bytes(str_from(name->stored)));
+    uint64_t hash = hash_definition(0, table);
     VEC_EACH (reader, &table->readers) {
-        hash = hash_combine(hash_combine(hash, (*reader)->definition.id),
-                            hash_bytes(str_from((*reader)->definition.text)));
-        if (!(*reader)->view) continue;
-        Object *target = (Object *)(*reader)->view->target;
-        TRY(hash_flow(target, depth + 1, err));
-        hash = hash_combine(hash, target->flow_hash);
+        Object *target = (*reader)->view ? (Object *)(*reader)->view->target : NULL;
+        if (target) TRY(hash_flow(target, depth + 1, err));
+        hash = hash_combine(hash_definition(hash, *reader), target ? target->flow_hash : 0);
     }
+    /* Followers run when rows are published, under the catalog of that moment, so they only count for loops. */
+    VEC_EACH (follower, &table->followers) TRY(hash_flow((Object *)*follower, depth + 1, err));
     table->flow_hash = hash | 1;
     return true;
 }
@@ -183,8 +224,8 @@ static bool blame(const Builder *builder, const Blueprint *blueprint, const char
 }
 
 bool catalog_build(const Blueprints *blueprints, BuildOptions options, Catalog **out, uint64_t *culprit, Error *err) {
-    static bool (*const steps[])(Builder *, Object *, Error *) = {plan_dictionary_or_plain_view, plan_table, plan_view,
-                                                                  plan_flow};
+    static bool (*const steps[])(Builder *, Object *, Error *) = {plan_dictionary_or_plain_view, plan_table,
+                                                                  plan_follower, plan_view, plan_flow};
     AUTO(catalog) Catalog *catalog = catalog_new();
     Builder builder = {options, blueprints, catalog};
     VEC_EACH (blueprint, blueprints)

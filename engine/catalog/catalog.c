@@ -121,6 +121,12 @@ bool object_storage(const Object *object, const Object **out, Error *err) {
                                  excerpt(str_from((*out)->name)).text);
 }
 
+bool object_check_writable(const Object *object, Error *err) {
+    return !object->follower ||
+           FAIL(err, ERR_NOT_IMPLEMENTED, "the rows of %s follow from other tables; change those instead",
+                excerpt(str_from(object->name)).text);
+}
+
 bool catalog_find_relation(const Catalog *catalog, const char *database, const char *name, const Relation **out,
                            Error *err) {
     for (size_t i = 0; !strcmp(database, "system") && (*out = system_relation_at(i)); i++)

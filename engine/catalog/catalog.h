@@ -5,6 +5,7 @@
 #include "engine/tables/table.h"
 
 typedef struct Dictionary Dictionary;
+typedef struct Follower Follower;
 typedef struct View View;
 
 /* What is stored of an object. */
@@ -27,8 +28,9 @@ struct Object {
     Planning planning;
 
     /* All NULL while it is detached. */
-    const Table *table; /* Also of a materialized view with its own ENGINE. */
-    const View *view;   /* Of a materialized view. */
+    const Table *table;       /* Also of a materialized view with its own ENGINE. */
+    const View *view;         /* Of a materialized view. */
+    const Follower *follower; /* Of a continuous view, which has a table and no `view`. */
     const Dictionary *dictionary;
     Source *source; /* Of a Kafka table. */
     Relation relation;
@@ -36,8 +38,11 @@ struct Object {
     /* A materialized view outlives the tables that it names. Until they are back it has this and no `view`, and rows
      * for its source are refused. */
     const Error *problem;
-    VEC(const Object *) readers; /* The views that this table's new rows go through. */
-    uint64_t flow_hash;          /* Of every definition that those rows meet. */
+    VEC(const Object *) readers;   /* The views that this table's new rows go through. */
+    VEC(const Object *) followers; /* Those that get every change to its rows. */
+    bool *followed;                /* The columns that they read, or NULL. */
+    bool follows_displaced;        /* Whether any of them needs the rows that upserts replace. */
+    uint64_t flow_hash;            /* Of every definition that those rows meet. */
 };
 
 struct Catalog {
@@ -64,6 +69,8 @@ MUST_USE bool catalog_require(const Catalog *catalog, const char *database, cons
 /* The object that holds the rows of this one: itself, or the target of a view with TO. Fails if that is no table. */
 MUST_USE bool object_storage(const Object *object, const Object **out, Error *err);
 
+/* Refuses an object whose rows follow from other tables. */
+MUST_USE bool object_check_writable(const Object *object, Error *err);
 const Object *relation_object(const Relation *relation); /* Not of a system table or a table function. */
 
 /* The tables of the database `system` that are made on demand, from engine/statements. NULL past the last. */

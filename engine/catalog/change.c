@@ -32,6 +32,10 @@ void change_release(Change **change) {
         if (dying->draft) key_index_spoil(*index);
         key_index_release(index);
     }
+    VEC_EACH (state, &dying->follower_states) {
+        (*state)->spoiled |= dying->draft != NULL;
+        follower_state_release(state);
+    }
     pthread_mutex_unlock(&dying->engine->write_mutex);
     if (dying->holds_commit_lock) pthread_mutex_unlock(&dying->engine->commit_mutex);
     run_state_release(&dying->exec.run);
@@ -130,19 +134,23 @@ static bool apply_seals(const Seals *seals, Change *change) {
     return all_applied;
 }
 
+/* `only` is a table, or NULL for all. */
+static bool seal_tables(Seals *seals, const Snapshot *snapshot, const Object *only, Error *err) {
+    VEC_EACH (object, &snapshot->catalog->objects)
+        if (is_durable(*object) && (!only || *object == only))
+            plan_seals(seals, *object, snapshot->data[(*object)->index]);
+    return run_seals(seals, err);
+}
+
 bool change_seal(Change *change, const Object *table, Error *err) {
     AUTO(seals) Seals seals = {change->exec};
-    if (is_durable(table)) plan_seals(&seals, table, snapshot_data(change->draft, table));
-    TRY(run_seals(&seals, err));
+    TRY(seal_tables(&seals, change->draft, table, err));
     apply_seals(&seals, change);
     return true;
 }
 
 static bool store_sealed(Engine *engine, const Snapshot *snapshot, Seals *seals, Snapshot **out, Error *err) {
-    VEC_EACH (object, &snapshot->catalog->objects) {
-        if (is_durable(*object)) plan_seals(seals, *object, snapshot->data[(*object)->index]);
-    }
-    TRY(run_seals(seals, err));
+    TRY(seal_tables(seals, snapshot, NULL, err));
     AUTO(snapshot) Snapshot *sealed = snapshot_copy(snapshot);
     VEC_EACH (seal, &seals->list) rewrite_replace(&seal->rewrite, snapshot_edit_data(sealed, seal->table));
     TRY(stored_commit(engine->stored, engine->durable, sealed, err));

@@ -1,7 +1,9 @@
 /* Editing definitions within a change. */
 #include "engine/catalog/change_state.h"
 #include "engine/sql/format.h"
+#include "engine/tables/key_index.h"
 #include "engine/types/timezone.h"
+#include "engine/views/follower.h"
 
 #include <inttypes.h>
 
@@ -110,7 +112,30 @@ static bool seal_detaching_tables(Change *change, const Catalog *after, Error *e
     return true;
 }
 
+static bool follows_the_same(const Object *before, const Object *after) {
+    if (!before->follows_displaced || !after->follows_displaced)
+        return before->follows_displaced == after->follows_displaced;
+    return !memcmp(before->followed, after->followed, after->table->columns.count);
+}
+
+/* A follower's rows are derived. If they no longer fit its table they go, and the follower makes them again. */
+static void carry_over_derived_rows(Change *change, const Object *before, const Object *after) {
+    Error ignored;
+    if (before->follower && schema_equal(&before->table->stored, &after->table->stored) &&
+        table_check_successor(after->table, before->table, &ignored))
+        return;
+    table_data_release(&change->draft->data[after->index]);
+    change->draft->data[after->index] = table_data_new();
+}
+
 static bool carry_over_rows(Change *change, const Object *before, const Object *after, Error *err) {
+    bool keeps_index = after->table && before->table && !is_redefined(before, after) && follows_the_same(before, after);
+    if (!keeps_index && change->draft->data[after->index]->key_index)
+        key_index_release(&snapshot_edit_data(change->draft, after)->key_index);
+    if (before->table && !before->follower && after->follower)
+        return FAIL(err, ERR_NOT_IMPLEMENTED, "a table that keeps rows cannot become a continuous view");
+    if (after->follower && before->table) carry_over_derived_rows(change, before, after);
+    if (after->follower) return true;
     if (!before->table || !table_keeps_rows(before->table) || after->definition.detached ||
         !is_redefined(before, after))
         return true;
@@ -134,6 +159,12 @@ bool change_rebuild(Change *change, uint64_t *culprit, Error *err) {
         if (!known || carry_over_rows(change, known, *object, err)) continue;
         if (culprit) *culprit = known->definition.id;
         return WITH_CONTEXT(err, "table %s", excerpt(str_from((*object)->name)).text);
+    }
+    VEC_EACH (object, &catalog->objects) {
+        const Object *known = catalog_by_id(before, (*object)->definition.id);
+        const Follower *follower = (*object)->follower;
+        if (follower && !(known && known->follower && known->follower->plan_hash == follower->plan_hash))
+            TRY(follower_rebuild(change, *object, err));
     }
     return true;
 }

@@ -5,9 +5,10 @@
 #include "engine/tables/granule.h"
 #include "engine/tables/key_index.h"
 #include "engine/tables/merge_policy.h"
-#include "engine/tables/removal.h"
+#include "engine/tables/patch_rows.h"
 #include "engine/tables/table_scan.h"
 #include "engine/tables/table_writer.h"
+#include "engine/views/follower.h"
 
 static bool require_rows(const Object *object, Error *err) {
     return (object->table && table_keeps_rows(object->table)) ||
@@ -46,7 +47,8 @@ static bool fold_for(Change *change, const Object *object, const Expr *where, Er
 }
 
 /* Parts that go whole leave the key index behind; the next write builds another. */
-static void remove_parts(Change *change, const Object *object, const Column *partition) {
+static bool remove_parts(Change *change, const Object *object, const Column *partition, Error *err) {
+    TRY(followers_prepare(change, object, err));
     TableData *data = snapshot_edit_data(change->draft, object);
     size_t kept = 0;
     VEC_EACH (part, &data->parts) {
@@ -57,20 +59,50 @@ static void remove_parts(Change *change, const Object *object, const Column *par
     }
     if (kept < data->parts.count) key_index_release(&data->key_index);
     data->parts.count = kept;
+    return followers_resync(change, object, err);
+}
+
+/* Kills the rows of a removal that lie in one granule, from *done on, and tells the followers. */
+static bool remove_from_granule(Change *change, const Object *object, const Removal *removal, size_t index,
+                                size_t *done, Error *err) {
+    TableData *data = change_edit_data(change, object);
+    TablePart *part = table_data_find(data, removal->part);
+    size_t begin = *done;
+    while (*done < removal->rows.count && removal->rows.items[*done] < removal->part->granule_starts[index + 1])
+        ++*done;
+    if (!part || *done == begin) return true;
+    AUTO(granule) Granule granule = granule_open(object->table, &change->exec, part, index);
+    AUTO(selection) Selection doomed =
+        granule_find_part_rows(&granule, (Selection){removal->rows.items + begin, *done - begin});
+    granule_keep(&granule, doomed);
+    bool is_fed = object->followed && !table_folds_rows(object->table);
+    if (is_fed) TRY(granule_load_all(&granule, object->followed, err));
+    for (size_t row = 0; row < granule.picked.count; row++)
+        remove_row(data, part, granule_part_row(&granule, row), change->exec.now_ns);
+    return !is_fed || followers_apply(change, object, &(Delta){.removed = granule.rows}, err);
+}
+
+bool change_remove(Change *change, const Object *object, const Removals *removals, Error *err) {
+    bool has_rows = false;
+    VEC_EACH (removal, removals) has_rows |= removal->rows.count > 0;
+    if (has_rows) TRY(followers_prepare(change, object, err));
+    VEC_EACH (removal, removals) {
+        for (size_t granule = 0, done = 0; done < removal->rows.count; granule++)
+            TRY(remove_from_granule(change, object, removal, granule, &done, err));
+        TablePart *part = table_data_find(change_edit_data(change, object), removal->part);
+        if (part) part->ttl_applied_seconds = MAX(part->ttl_applied_seconds, removal->ttl_applied_seconds);
+    }
+    return !has_rows || !table_folds_rows(object->table) || followers_resync(change, object, err);
 }
 
 bool change_delete(Change *change, const Object *object, const Expr *where, Error *err) {
     if (!where && object->table && object->table->kind == TABLE_NULL) return true;
-    TRY(require_rows(object, err));
-    if (!where) {
-        remove_parts(change, object, NULL);
-        return true;
-    }
+    TRY(require_rows(object, err) && object_check_writable(object, err));
+    if (!where) return remove_parts(change, object, NULL, err);
     TRY(fold_for(change, object, where, err));
     AUTO(removals) Removals removals = {0};
     TRY(find_matching_rows(object->table, snapshot_data(change->draft, object), where, &change->exec, &removals, err));
-    removals_apply(&removals, change_edit_data(change, object), change->exec.now_ns);
-    return true;
+    return change_remove(change, object, &removals, err);
 }
 
 bool change_drop_partition(Change *change, const Object *object, const Column *value, Error *err) {
@@ -80,16 +112,14 @@ bool change_drop_partition(Change *change, const Object *object, const Column *v
         return FAIL(err, ERR_INVALID_PARTITION_VALUE, "%s has no PARTITION BY", excerpt(str_from(object->name)).text);
     AUTO(column) Column *partition = NULL;
     TRY(cast_column(value, table->columns.items[table->partition].type, CAST_ACCURATE, table->zone, &partition, err));
-    remove_parts(change, object, partition);
-    return true;
+    return remove_parts(change, object, partition, err);
 }
 
 bool change_apply_ttl(Change *change, const Object *object, Error *err) {
     TRY(require_rows(object, err));
     AUTO(removals) Removals removals = {0};
     TRY(find_expired_rows(object->table, snapshot_data(change->draft, object), &change->exec, &removals, err));
-    if (removals.count) removals_apply(&removals, change_edit_data(change, object), change->exec.now_ns);
-    return true;
+    return change_remove(change, object, &removals, err);
 }
 
 bool change_optimize(Change *change, const Object *object, Error *err) {
@@ -99,18 +129,13 @@ bool change_optimize(Change *change, const Object *object, Error *err) {
 
 typedef struct Update {
     const Expr *const *values;
-    const Removal *rows; /* Those to update, rising. */
-    size_t done;
+    const Removal *rows; /* Those to update. */
 } Update;
 
-static bool update_granule(Granule *granule, Update *update, Error *err) {
+static bool update_granule(Granule *granule, const Update *update, Error *err) {
     Batch *rows = granule->rows;
-    AUTO(selection) Selection matching = {NEW_ARRAY(uint32_t, rows->rows)};
-    for (size_t row = 0; row < rows->rows && update->done < update->rows->rows.count; row++) {
-        if (granule_part_row(granule, row) != update->rows->rows.items[update->done]) continue;
-        matching.rows[matching.count++] = (uint32_t)row;
-        update->done++;
-    }
+    AUTO(selection) Selection matching =
+        granule_find_part_rows(granule, (Selection){update->rows->rows.items, update->rows->rows.count});
     if (!matching.count) return true;
     for (size_t i = 0; i < granule->table->declared_count; i++)
         TRY(granule_load_inputs(granule, update->values[i], err));
@@ -126,7 +151,7 @@ static bool update_granule(Granule *granule, Update *update, Error *err) {
 }
 
 /* Rewrites one part in the table's present form, with an update or without. */
-static bool rewrite_part(Change *change, const Object *object, const Part *which, Update *update, Error *err) {
+static bool rewrite_part(Change *change, const Object *object, const Part *which, const Update *update, Error *err) {
     const Table *table = object->table;
     const TableData *data = snapshot_data(change->draft, object);
     AUTO(rewrite) Rewrite rewrite = {0};
@@ -138,6 +163,7 @@ static bool rewrite_part(Change *change, const Object *object, const Part *which
         if (!granule.rows->rows) continue;
         TRY(granule_load_all(&granule, NULL, err));
         if (update) TRY(update_granule(&granule, update, err));
+        if (update && table->merge_patch != NOT_FOUND) TRY(check_patches(table, granule.rows, err));
         if (table_is_durable(table))
             TRY(table_writer_add(writer, granule.rows, err));
         else
@@ -160,7 +186,8 @@ static bool check_updatable(const Table *table, const Expr *const *values, Error
 }
 
 bool change_update(Change *change, const Object *object, const Expr *const *values, const Expr *where, Error *err) {
-    TRY(require_rows(object, err) && check_updatable(object->table, values, err));
+    TRY(require_rows(object, err) && object_check_writable(object, err) && check_updatable(object->table, values, err));
+    TRY(followers_prepare(change, object, err));
     TRY(change_seal(change, object, err) && fold_for(change, object, NULL, err));
     /* Subqueries in the new values must see the table as it was. */
     AUTO(snapshot) Snapshot *before = snapshot_copy(change->draft);
@@ -171,7 +198,10 @@ bool change_update(Change *change, const Object *object, const Expr *const *valu
     VEC_EACH (match, &matches)
         is_done = is_done && rewrite_part(change, object, match->part, &(Update){values, match}, err);
     change->exec.snapshot = change->draft;
-    return is_done;
+    if (!is_done || !matches.count) return is_done;
+    /* Its shadow has the old values. */
+    key_index_release(&snapshot_edit_data(change->draft, object)->key_index);
+    return followers_resync(change, object, err);
 }
 
 static bool holds_other_types(const Table *table, const Part *part) {

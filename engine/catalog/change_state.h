@@ -4,6 +4,7 @@
 #include "engine/catalog/build.h"
 #include "engine/catalog/change.h"
 #include "engine/engine_state.h"
+#include "engine/tables/removal.h"
 #include "engine/tables/rewrite.h"
 
 /* Fresh rows are committed early once they take this much memory, and sources wait at a multiple of it. */
@@ -16,8 +17,10 @@ struct Change {
     Snapshot *replaced; /* By publishing. It is freed after the locks are. */
     Exec exec;
     Arena *arena;
-    Blueprints blueprints;       /* Empty unless definitions were edited since the last rebuild. */
-    VEC(KeyIndex *) key_indexes; /* That it may have changed in place. */
+    Blueprints blueprints;                /* Empty unless definitions were edited since the last rebuild. */
+    VEC(KeyIndex *) key_indexes;          /* That it may have changed in place. */
+    VEC(FollowerState *) follower_states; /* Likewise. */
+    bool is_setting_aside;                /* Dead letters are being inserted, and any that those cause are not kept. */
 };
 
 /* For Kafka's rows and for upkeep, which are visible at once and durable with the next commit. It does not wait for a
@@ -28,7 +31,12 @@ void change_publish(Change *change, bool to_be_stored);
 
 void change_keep_catalog(Change *change); /* The draft's, for as long as the change lives. */
 TableData *change_edit_data(Change *change, const Object *table);
-/* Seals the fresh parts of a durable table in the draft. */
+/* Adds whole rows to a table, past its ordinary views. Of a replacing table's, the `doomed` die as soon as they have
+ * displaced their keys' rows. */
+MUST_USE bool change_append(Change *change, const Object *table, const Batch *rows, Selection doomed, Error *err);
+/* Kills rows that were found on a snapshot, skipping parts that have gone since. */
+MUST_USE bool change_remove(Change *change, const Object *table, const Removals *removals, Error *err);
+/* Seals the fresh parts of a table in the draft, or with NULL of all. */
 MUST_USE bool change_seal(Change *change, const Object *table, Error *err);
 /* Writes anew the parts that hold a column under another type than its table's. */
 MUST_USE bool change_convert_columns(Change *change, const Object *table, Error *err);

@@ -6,6 +6,12 @@ size_t schema_find(const Schema *schema, const char *name) {
     return NOT_FOUND;
 }
 
+bool schema_equal(const Schema *a, const Schema *b) {
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        TRY(a->items[i].type == b->items[i].type && !strcmp(a->items[i].name, b->items[i].name));
+    return a->count == b->count;
+}
+
 Batch *batch_new(size_t column_count, size_t rows) {
     Batch *batch = memory_alloc_zeroed(sizeof(Batch) + column_count * sizeof(Column *));
     batch->refs = 1;

@@ -11,6 +11,7 @@ typedef struct Field {
 typedef VEC(Field) Schema;
 #define NOT_FOUND SIZE_MAX
 size_t schema_find(const Schema *schema, const char *name); /* An index, or NOT_FOUND. */
+bool schema_equal(const Schema *a, const Schema *b);
 
 /* Frozen once shared. It may have rows and no columns. A column that nothing reads may be NULL, and stays so. */
 typedef struct Batch {

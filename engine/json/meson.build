@@ -1,5 +1,6 @@
 sources += files(
   'extract.c',
+  'merge_patch.c',
   'normalize.c',
   'read.c',
   'scanner.c',

@@ -133,14 +133,16 @@ bool definition_complete_columns(const Planning *planning, AstColumns *columns, 
     return infer_types(planning, columns, &typed, err);
 }
 
-static bool has_own_rows(const AstCreate *create) {
+/* A continuous view's table is not declared: it follows from the query. */
+static bool declares_table(const AstCreate *create) {
+    if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY) return false;
     return create->kind == AST_OBJECT_TABLE || (create->kind == AST_OBJECT_MATERIALIZED_VIEW && !create->to.name);
 }
 
 bool definition_infers_columns(const AstCreate *create) {
     VEC_EACH (column, &create->columns)
         if (!column->type) return true;
-    return create->kind == AST_OBJECT_VIEW ? create->columns.count : has_own_rows(create) && !create->columns.count;
+    return create->kind == AST_OBJECT_VIEW ? create->columns.count : declares_table(create) && !create->columns.count;
 }
 
 static bool columns_of_query(const Planning *planning, const AstCreate *create, AstColumns *out, Error *err) {
@@ -224,7 +226,7 @@ bool definition_complete(const Planning *planning, AstCreate *create, Error *err
         return FAIL(err, ERR_SYNTAX_ERROR, "a view with REFRESH fills itself, and takes no POPULATE");
     if (create->kind == AST_OBJECT_FUNCTION) TRY(check_function_name(create->name.name, err));
     if (create->kind == AST_OBJECT_DATABASE) TRY(complete_database(create, err));
-    if (has_own_rows(create)) TRY(complete_table(planning, create, err));
+    if (declares_table(create)) TRY(complete_table(planning, create, err));
     TRY(definition_complete_columns(planning, &create->columns, err));
     if (create->kind == AST_OBJECT_VIEW && create->columns.count) TRY(check_view_columns(planning, create, err));
     if (create->kind == AST_OBJECT_VIEW || create->to.name) create->columns = (AstColumns){0};

@@ -95,6 +95,24 @@ void granule_keep(Granule *granule, Selection rising_rows) {
     granule->picked = (Selection){picked, rising_rows.count};
 }
 
+Selection granule_find_part_rows(const Granule *granule, Selection places) {
+    size_t next = 0, first = granule->part->part->granule_starts[granule->index];
+    for (size_t end = places.count; next < end;) {
+        size_t middle = next + (end - next) / 2;
+        if (places.rows[middle] < first)
+            next = middle + 1;
+        else
+            end = middle;
+    }
+    Selection found = {NEW_ARRAY(uint32_t, granule->picked.count)};
+    for (uint32_t row = 0; row < granule->picked.count && next < places.count; row++) {
+        size_t place = granule_part_row(granule, row);
+        while (next < places.count && places.rows[next] < place) next++;
+        if (next < places.count && places.rows[next] == place) found.rows[found.count++] = row;
+    }
+    return found;
+}
+
 bool granule_filter(Granule *granule, const Expr *condition, Error *err) {
     if (!granule->picked.count) return true;
     TRY(granule_load_inputs(granule, condition, err));

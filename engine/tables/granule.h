@@ -26,4 +26,6 @@ static inline size_t granule_part_row(const Granule *granule, size_t row) {
     return granule->part->part->granule_starts[granule->index] +
            (granule->picked.rows ? granule->picked.rows[row] : row);
 }
+/* Which of the remaining rows are among some rising places in the part. */
+Selection granule_find_part_rows(const Granule *granule, Selection places);
 bool granule_has_dead_rows(const TablePart *part, size_t index);

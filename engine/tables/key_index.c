@@ -2,6 +2,7 @@
 
 #include "engine/columns/key_table.h"
 #include "engine/tables/granule.h"
+#include "engine/tables/patch_rows.h"
 
 typedef struct Entry {
     uint32_t slot, row; /* Slot 0: the key has no live row. */
@@ -14,6 +15,8 @@ struct KeyIndex {
     KeyTable *keys;
     Buffer entries; /* An Entry for each key. */
     size_t live_keys;
+    bool *shadowed; /* For each column; NULL if there is no shadow. */
+    Shadow shadow;
 };
 
 enum { PREFETCH_ROWS = 16, FREED_KEYS_TOLERATED = 1 << 16 };
@@ -27,6 +30,8 @@ void key_index_spoil(KeyIndex *index) {
     index->spoiled = true;
     key_table_release(&index->keys);
     buffer_release(&index->entries);
+    memory_release(&index->shadowed);
+    shadow_release(&index->shadow);
 }
 
 void key_index_release(KeyIndex **index) {
@@ -88,14 +93,28 @@ static bool index_granule(KeyIndex *index, Granule *granule, uint32_t *part_ids,
         entries_of(index)[ids[row]] = (Entry){granule->part->slot, (uint32_t)part_row, versions[row]};
     }
     index->live_keys += granule->rows->rows;
+    if (!index->shadowed) return true;
+    TRY(granule_load_all(granule, index->shadowed, err));
+    uint32_t first = shadow_append(&index->shadow, index->shadowed, granule->rows, key_table_count(index->keys));
+    for (uint32_t row = 0; row < granule->rows->rows; row++) shadow_places(&index->shadow)[ids[row]] = first + row;
     return true;
 }
 
-static bool build_index(const Table *table, const Exec *exec, TableData *data, Error *err) {
+/* A displaced row's key is that of the row that displaced it, so only patching needs keys in the shadow. */
+static bool *columns_to_shadow(const Table *table, const bool *followed) {
+    bool patches = table->merge_patch != NOT_FOUND;
+    if (!followed && !patches) return NULL;
+    bool *columns = table_inputs_of(table, NULL);
+    VEC_EACH (i, &table->stored_columns) columns[*i] = patches || (followed[*i] && !table->columns.items[*i].is_key);
+    return columns;
+}
+
+static bool build_index(const Table *table, const Exec *exec, TableData *data, const bool *followed, Error *err) {
     if (data->key_index) key_index_spoil(data->key_index);
     key_index_release(&data->key_index);
     KeyIndex *index = data->key_index = NEW(KeyIndex);
     index->refs = 1;
+    index->shadowed = columns_to_shadow(table, followed);
     uint32_t slot = 0;
     VEC_EACH (part, &data->parts) {
         part->slot = ++slot;
@@ -130,37 +149,84 @@ static void take_free_slot(TablePart **by_slot, TablePart *part) {
     by_slot[part->slot] = part;
 }
 
-bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, const Batch *rows, Error *err) {
-    if (needs_building(data->key_index)) TRY(build_index(table, exec, data, err));
-    KeyIndex *index = data->key_index;
-    AUTO(column) Column *key_ids = column_new_fixed(type_of(TYPE_UINT32), rows->rows);
-    const uint32_t *ids = key_ids->data;
-    TRY(number_keys(index, table, rows, key_ids->data, err));
-    AUTO(memory) uint64_t *versions = read_versions(table, rows);
-
-    table_data_append(data,
-                      (TablePart){fresh_part_new(table, rows), .created_ns = exec->now_ns, .key_ids = TAKE(key_ids)});
+/* Points each key to its latest row in the last part of `data`, and kills the others. Returns the accepted rows. */
+static Selection replace_rows(KeyIndex *index, TableData *data, const uint64_t *versions, int64_t now_ns) {
     TablePart *fresh = &data->parts.items[data->parts.count - 1];
-    size_t slot_count;
+    size_t slot_count, rows = fresh->part->rows;
     AUTO(memory) TablePart **by_slot = parts_by_slot(data, 0, &slot_count);
     take_free_slot(by_slot, fresh);
+    const uint32_t *ids = fresh->key_ids->data;
     Entry *entries = entries_of(index);
-    for (size_t row = 0; row < rows->rows; row++) {
-        if (row + PREFETCH_ROWS < rows->rows) __builtin_prefetch(&entries[ids[row + PREFETCH_ROWS]], 1);
+    Selection accepted = {NEW_ARRAY(uint32_t, rows)};
+    for (uint32_t row = 0; row < rows; row++) {
+        if (row + PREFETCH_ROWS < rows) __builtin_prefetch(&entries[ids[row + PREFETCH_ROWS]], 1);
         Entry *entry = &entries[ids[row]];
         if (entry->slot && versions[row] < entry->version) {
-            table_part_kill(fresh, row, exec->now_ns);
+            table_part_kill(fresh, row, now_ns);
             continue;
         }
-        if (entry->slot) table_part_kill(by_slot[entry->slot], entry->row, exec->now_ns);
+        if (entry->slot) table_part_kill(by_slot[entry->slot], entry->row, now_ns);
         index->live_keys += !entry->slot;
-        *entry = (Entry){fresh->slot, (uint32_t)row, versions[row]};
+        *entry = (Entry){fresh->slot, row, versions[row]};
+        accepted.rows[accepted.count++] = row;
     }
+    return accepted;
+}
+
+/* Moves the shadow on to the accepted rows, and returns those that they displaced, if any column of them is followed.
+ */
+static Batch *follow_in_shadow(KeyIndex *index, const bool *followed, const Batch *rows, const uint32_t *ids,
+                               Selection accepted) {
+    uint32_t first = shadow_append(&index->shadow, index->shadowed, rows, key_table_count(index->keys));
+    uint32_t *places = shadow_places(&index->shadow);
+    AUTO(memory) uint32_t *new_rows = NEW_ARRAY(uint32_t, accepted.count);
+    AUTO(memory) uint32_t *old_places = NEW_ARRAY(uint32_t, accepted.count);
+    size_t count = 0;
+    for (size_t i = 0; i < accepted.count; i++) {
+        if (i + PREFETCH_ROWS < accepted.count) __builtin_prefetch(&places[ids[accepted.rows[i + PREFETCH_ROWS]]], 1);
+        uint32_t row = new_rows[count] = accepted.rows[i];
+        old_places[count] = places[ids[row]];
+        count += old_places[count] != NO_ROW;
+        places[ids[row]] = first + row;
+    }
+    Batch *displaced = followed ? batch_new(rows->column_count, count) : NULL;
+    for (size_t i = 0; followed && i < rows->column_count; i++) {
+        const Column *shadowed = index->shadow.rows->columns[i];
+        if (followed[i])
+            displaced->columns[i] =
+                column_gather(shadowed ? shadowed : rows->columns[i], shadowed ? old_places : new_rows, count);
+    }
+    return displaced;
+}
+
+void upsert_release(Upsert *upsert) {
+    batch_release(&upsert->accepted);
+    batch_release(&upsert->displaced);
+}
+
+bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, const Batch *given, Upsert *upsert,
+                      Error *err) {
+    if (needs_building(data->key_index)) TRY(build_index(table, exec, data, upsert->followed, err));
+    KeyIndex *index = data->key_index;
+    AUTO(column) Column *key_ids = column_new_fixed(type_of(TYPE_UINT32), given->rows);
+    const uint32_t *ids = key_ids->data;
+    TRY(number_keys(index, table, given, key_ids->data, err));
+    AUTO(batch) Batch *rows = table->merge_patch == NOT_FOUND
+                                  ? batch_retain(given)
+                                  : apply_patches(table, &index->shadow, ids, given, key_table_count(index->keys));
+    AUTO(memory) uint64_t *versions = read_versions(table, rows);
+    table_data_append(data,
+                      (TablePart){fresh_part_new(table, rows), .created_ns = exec->now_ns, .key_ids = TAKE(key_ids)});
+    AUTO(selection) Selection accepted = replace_rows(index, data, versions, exec->now_ns);
+    if (index->shadowed) upsert->displaced = follow_in_shadow(index, upsert->followed, rows, ids, accepted);
+    if (upsert->lists_accepted) upsert->accepted = batch_select(rows, accepted);
     return true;
 }
 
 void key_index_forget(KeyIndex *index, const TablePart *part, size_t row) {
-    entries_of(index)[column_integer(part->key_ids, row)].slot = 0;
+    int64_t id = column_integer(part->key_ids, row);
+    entries_of(index)[id].slot = 0;
+    if (index->shadowed) shadow_places(&index->shadow)[id] = NO_ROW;
     index->live_keys--;
 }
 

@@ -3,7 +3,8 @@
  *
  *     key --KeyTable--> id --> (slot of a part, row), version          TablePart.key_ids: row --> id
  *
- * It changes in place, so a change that is abandoned spoils it, and the next write builds another. */
+ * It must be dropped when the table's columns, or those that are followed, change. It changes in place, so a change
+ * that is abandoned spoils it, and the next write builds another. */
 #pragma once
 
 #include "engine/tables/table_data.h"
@@ -13,8 +14,19 @@ void key_index_release(KeyIndex **index);
 void key_index_spoil(KeyIndex *index);
 bool key_index_is_usable(const KeyIndex *index); /* Accepts NULL. */
 
+typedef struct Upsert {
+    /* The columns wanted of displaced rows, which the index then keeps in memory. NULL for none. */
+    const bool *followed;
+    bool lists_accepted;
+    /* Results. */
+    Batch *accepted;  /* The rows that were the latest of their key on arrival, in order. */
+    Batch *displaced; /* The rows that those replaced, some of them accepted just before. */
+} Upsert;
+void upsert_release(Upsert *upsert);
+
 /* Appends rows to unshared data as a fresh part. Of each key's rows, all but the latest die. */
-MUST_USE bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, const Batch *rows, Error *err);
+MUST_USE bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, const Batch *given,
+                               Upsert *upsert, Error *err);
 /* Frees the key of a live row that is about to be killed. */
 void key_index_forget(KeyIndex *index, const TablePart *part, size_t row);
 /* Points the keys that were in `inputs` to their rows in some parts of `data`, and kills the other rows of those. */

@@ -123,16 +123,3 @@ void remove_row(TableData *data, TablePart *part, size_t row, int64_t now_ns) {
     if (key_index_is_usable(data->key_index)) key_index_forget(data->key_index, part, row);
     table_part_kill(part, row, now_ns);
 }
-
-uint64_t removals_apply(const Removals *removals, TableData *data, int64_t now_ns) {
-    uint64_t died = 0;
-    VEC_EACH (removal, removals) {
-        TablePart *part = table_data_find(data, removal->part);
-        if (!part) continue;
-        uint64_t live_before = table_part_live_rows(part);
-        VEC_EACH (row, &removal->rows) remove_row(data, part, *row, now_ns);
-        part->ttl_applied_seconds = MAX(part->ttl_applied_seconds, removal->ttl_applied_seconds);
-        died += live_before - table_part_live_rows(part);
-    }
-    return died;
-}

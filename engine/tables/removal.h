@@ -22,5 +22,3 @@ MUST_USE bool select_by_expiry(const Table *table, const Batch *rows, const Exec
 
 /* Kills a row of unshared data, unless it is dead already, and frees its key. */
 void remove_row(TableData *data, TablePart *part, size_t row, int64_t now_ns);
-/* Skips parts that have gone since, and returns how many rows died. */
-uint64_t removals_apply(const Removals *removals, TableData *data, int64_t now_ns);

@@ -1,6 +1,6 @@
 /* From the values that were given to whole rows of a table. */
 #include "engine/functions/cast.h"
-#include "engine/tables/table.h"
+#include "engine/tables/patch_rows.h"
 
 bool table_default_values(const Table *table, const Exec *exec, size_t column, const Batch *rows, Column **out,
                           Error *err) {
@@ -86,6 +86,7 @@ bool table_complete_rows(const Table *table, const Exec *exec, const TimeZone *z
         if (summarised->is_index) TRY(expr_eval(summarised->expr, exec, rows, &values, err));
     }
     if (table->is_deleted != NOT_FOUND) TRY(check_deleted_flags(rows->columns[table->is_deleted], err));
+    if (table->merge_patch != NOT_FOUND) TRY(check_patches(table, rows, err));
     *out = TAKE(rows);
     return true;
 }

@@ -206,6 +206,7 @@ bool table_plan(const Planning *planning, const AstCreate *create, const StoredN
                      .version = NOT_FOUND,
                      .is_deleted = NOT_FOUND,
                      .key_id = NOT_FOUND,
+                     .merge_patch = NOT_FOUND,
                      .granule_rows = BATCH_ROWS};
     TablePlanner planner = {planning, create, table};
     TRY(plan_table_columns(&planner, stored_names, err));

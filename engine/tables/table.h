@@ -62,6 +62,7 @@ typedef struct Table {
     bool partition_follows_key; /* Rows with equal keys share a partition. */
     size_t version, is_deleted; /* Of a replacing table; columns, or NOT_FOUND. */
     size_t key_id;              /* Of a replacing table: a column that reads as TablePart.key_ids. */
+    size_t merge_patch;         /* The column whose values are patches, or NOT_FOUND. */
     const Expr *is_present;     /* NOT is_deleted, or NULL. */
     VEC(TtlRule) ttl;
     size_t granule_rows;

@@ -65,15 +65,9 @@ int table_part_compare_partitions(const Table *table, const TablePart *a, const 
     return column_compare(table_part_partition(table, a), 0, table_part_partition(table, b), 0);
 }
 
-static bool is_same_schema(const Schema *a, const Schema *b) {
-    for (size_t i = 0; a->count == b->count && i < a->count; i++)
-        TRY(a->items[i].type == b->items[i].type && !strcmp(a->items[i].name, b->items[i].name));
-    return a->count == b->count;
-}
-
 bool table_part_is_up_to_date(const Table *table, const TablePart *part) {
-    return is_same_schema(&table->stored, &part->part->schema) &&
-           is_same_schema(&table->summary, &part->part->summary_schema);
+    return schema_equal(&table->stored, &part->part->schema) &&
+           schema_equal(&table->summary, &part->part->summary_schema);
 }
 
 typedef struct FreshPart {
@@ -120,6 +114,11 @@ Part *fresh_part_new(const Table *table, const Batch *rows) {
     return &fresh->part;
 }
 
+void follower_state_release(FollowerState **state) {
+    FollowerState *dying = TAKE(*state);
+    if (dying && ref_drop(&dying->refs)) dying->destroy(dying);
+}
+
 TableData *table_data_new(void) {
     TableData *data = NEW(TableData);
     data->refs = 1;
@@ -130,6 +129,8 @@ TableData *table_data_copy(const TableData *data) {
     TableData *copy = table_data_new();
     VEC_EACH (part, &data->parts) VEC_PUSH(&copy->parts, table_part_copy(part));
     if (data->key_index) copy->key_index = key_index_retain(data->key_index);
+    copy->follower_state = data->follower_state;
+    if (copy->follower_state) ref_retain(&copy->follower_state->refs);
     return copy;
 }
 
@@ -143,6 +144,7 @@ void table_data_release(TableData **data) {
     if (!dying || !ref_drop(&dying->refs)) return;
     part_list_release(&dying->parts);
     key_index_release(&dying->key_index);
+    follower_state_release(&dying->follower_state);
     memory_free(dying);
 }
 

@@ -59,10 +59,22 @@ int table_part_compare_partitions(const Table *table, const TablePart *a, const 
 Batch *table_stored_columns(const Table *table, const Batch *rows);
 Part *fresh_part_new(const Table *table, const Batch *rows);
 
+/* What a continuous view, or the like, keeps in memory to work out its next change. Like a key index it belongs to the
+ * writer, changes in place, and is spoiled by a change that is abandoned. */
+typedef struct FollowerState FollowerState;
+struct FollowerState {
+    RefCount refs;
+    bool spoiled;
+    uint64_t plan_hash; /* Of the definitions that it was built under. */
+    void (*destroy)(FollowerState *state);
+};
+void follower_state_release(FollowerState **state);
+
 typedef struct TableData {
     RefCount refs;
     PartList parts;
-    KeyIndex *key_index; /* The writer's own, and not frozen. May be NULL. */
+    KeyIndex *key_index;           /* The writer's own, and not frozen. May be NULL. */
+    FollowerState *follower_state; /* Likewise. */
 } TableData;
 
 TableData *table_data_new(void);

@@ -57,13 +57,17 @@ static bool find_engine(const AstExpr *engine, size_t *out, Error *err) {
         suggestion_offer(&suggestion, engines[*out].name);
     }
     error_set(err, ERR_UNKNOWN_STORAGE, "there is no table engine %s", excerpt(str_from(engine->name)).text);
-    if (str_starts_with(str_from(engine->name), STR("Replicated")))
-        return WITH_HINT(err,
-                         "write %.64s without the path and replica name; a replica is a second daemon that reads the "
-                         "same topics",
-                         engine->name + strlen("Replicated"));
     error_set_hint(err, "there are MergeTree, its Aggregating, Summing and Replacing kinds, Memory, Null and Kafka");
     return WITH_SUGGESTION(err, &suggestion);
+}
+
+static bool choose_patched_column(Table *table, const Literal *name, Error *err) {
+    for (size_t i = 0; name->kind == LITERAL_STRING && i < table->declared_count; i++)
+        if (str_equal(name->text, str_from(table->declared.items[i].name)) && table->columns.items[i].stored_name)
+            table->merge_patch = i;
+    const Type *type = table->merge_patch == NOT_FOUND ? NULL : table->declared.items[table->merge_patch].type;
+    return (table->kind == TABLE_REPLACING && type == type_of(TYPE_STRING)) ||
+           FAIL(err, ERR_BAD_ARGUMENTS, "merge_patch must name a String column of a ReplacingMergeTree");
 }
 
 static bool apply_setting(TablePlanner *planner, const AstSetting *setting, Error *err) {
@@ -76,6 +80,7 @@ static bool apply_setting(TablePlanner *planner, const AstSetting *setting, Erro
         *flag = number != 0;
         return is_number || FAIL(err, ERR_BAD_ARGUMENTS, "%s must be 0 or 1", setting->name);
     }
+    if (!strcmp(setting->name, "merge_patch")) return choose_patched_column(planner->table, &setting->value, err);
     if (!strcmp(setting->name, "index_granularity")) {
         planner->table->granule_rows = MIN(number, (uint64_t)GRANULE_ROWS_MAX);
         return number || FAIL(err, ERR_BAD_ARGUMENTS, "index_granularity must be a number of rows above 0");
@@ -83,6 +88,7 @@ static bool apply_setting(TablePlanner *planner, const AstSetting *setting, Erro
     Suggestion suggestion = {.wanted = setting->name};
     suggestion_offer(&suggestion, "allow_nullable_key");
     suggestion_offer(&suggestion, "index_granularity");
+    suggestion_offer(&suggestion, "merge_patch");
     for (size_t i = 0; i < COUNT_OF(tuning_settings); i++) {
         if (!strcmp(tuning_settings[i], setting->name)) return true;
         suggestion_offer(&suggestion, tuning_settings[i]);

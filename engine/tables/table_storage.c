@@ -179,10 +179,24 @@ static bool plan_ttl(TablePlanner *planner, const AstTtl *ast, Error *err) {
     return true;
 }
 
+/* The patched document exists only under the writer's lock, too late for anything to be computed from it. */
+static bool check_patched_column(const Table *table, Error *err) {
+    if (table->merge_patch == NOT_FOUND) return true;
+    AUTO(memory) bool *used = table_key_inputs(table);
+    VEC_EACH (summarised, &table->summarised) expr_mark_inputs(summarised->expr, used);
+    VEC_EACH (rule, &table->ttl)
+        if (rule->where) expr_mark_inputs(rule->where, used);
+    VEC_EACH (column, &table->columns)
+        if (column->default_value && column->stored_name) expr_mark_inputs(column->default_value, used);
+    if (!used[table->merge_patch]) return true;
+    error_set(err, ERR_BAD_ARGUMENTS, "no key, index, TTL or default can be computed from the merge_patch column");
+    return WITH_HINT(err, "an ALIAS column can");
+}
+
 bool plan_table_storage(TablePlanner *planner, Error *err) {
     TRY(plan_stored_columns(planner, err));
     summarise_columns(planner);
     VEC_EACH (index, &planner->create->indexes) TRY(plan_index(planner, index, err));
     VEC_EACH (ttl, &planner->create->ttl) TRY(plan_ttl(planner, ttl, err));
-    return true;
+    return check_patched_column(planner->table, err);
 }

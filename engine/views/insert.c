@@ -3,22 +3,51 @@
 #include "engine/tables/granule.h"
 #include "engine/tables/key_index.h"
 #include "engine/tables/removal.h"
+#include "engine/views/follower.h"
 #include "engine/views/staging_state.h"
 #include "engine/views/view.h"
 
-static bool upsert(Change *change, const Object *object, const Batch *rows, Error *err) {
-    const Table *table = object->table;
-    AUTO(selection) Selection expired = {0};
-    if (table->ttl.count) TRY(select_by_expiry(table, rows, &change->exec, true, &expired, err));
+static bool upsert(Change *change, const Object *object, const Batch *rows, Selection doomed, Error *err) {
+    AUTO(upsert) Upsert outcome = {object->follows_displaced ? object->followed : NULL, object->followed};
     TableData *data = change_edit_data(change, object);
-    TRY(key_index_upsert(table, &change->exec, data, rows, err));
-    for (size_t i = 0; i < expired.count; i++)
-        remove_row(data, &data->parts.items[data->parts.count - 1], expired.rows[i], change->exec.now_ns);
-    return true;
+    TRY(key_index_upsert(object->table, &change->exec, data, rows, &outcome, err));
+    AUTO(removals) Removals removals = {0};
+    if (doomed.count) VEC_PUSH(&removals, (Removal){part_retain(data->parts.items[data->parts.count - 1].part)});
+    for (size_t i = 0; i < doomed.count; i++) VEC_PUSH(&removals.items[0].rows, doomed.rows[i]);
+    return followers_apply(change, object, &(Delta){outcome.accepted, outcome.displaced}, err) &&
+           change_remove(change, object, &removals, err);
 }
 
-static bool upsert_spilled(Change *change, const Object *object, const TablePart *spilled, Error *err) {
+bool change_append(Change *change, const Object *object, const Batch *rows, Selection doomed, Error *err) {
+    const Table *table = object->table;
+    TRY(followers_prepare(change, object, err));
+    if (table->kind == TABLE_REPLACING) return upsert(change, object, rows, doomed, err);
+    /* Followers of a table that folds rows see the folded ones, as they were and as they become. */
+    bool compares = object->followed && table_folds_rows(table);
+    AUTO(batch) Batch *before = NULL;
+    AUTO(batch) Batch *after = NULL;
+    if (compares) TRY(read_rows_near_keys(change, object, rows, &before, err));
+    table_data_append(change_edit_data(change, object),
+                      (TablePart){fresh_part_new(table, rows), .created_ns = change->exec.now_ns});
+    if (compares) TRY(read_rows_near_keys(change, object, rows, &after, err));
+    return followers_apply(change, object, &(Delta){compares ? after : rows, before}, err);
+}
+
+static bool append_unexpired(Change *change, const Object *object, const Batch *rows, Error *err) {
+    AUTO(selection) Selection expired = {0};
+    if (object->table->kind == TABLE_REPLACING && object->table->ttl.count)
+        TRY(select_by_expiry(object->table, rows, &change->exec, true, &expired, err));
+    return change_append(change, object, rows, expired, err);
+}
+
+static bool append_spilled(Change *change, bool is_in_order, const Object *object, const TablePart *spilled,
+                           Error *err) {
     enum { GRANULES_AT_ONCE = 8 };
+    if (!is_in_order) {
+        TRY(followers_prepare(change, object, err));
+        table_data_append(change_edit_data(change, object), table_part_copy(spilled));
+        return followers_resync(change, object, err);
+    }
     for (size_t next = 0; next < spilled->part->granule_count;) {
         AUTO(batch_list) BatchList batches = {0};
         while (next < spilled->part->granule_count && batches.count < GRANULES_AT_ONCE) {
@@ -27,26 +56,15 @@ static bool upsert_spilled(Change *change, const Object *object, const TablePart
             VEC_PUSH(&batches, TAKE(granule.rows));
         }
         AUTO(batch) Batch *rows = batch_concat(batches.items, batches.count);
-        TRY(upsert(change, object, rows, err));
+        TRY(append_unexpired(change, object, rows, err));
     }
-    return change_seal(change, object, err);
+    return change_seal(change, NULL, err);
 }
 
 static bool insert_into(Change *change, const Object *object, const StagedTable *staged, Error *err) {
-    const Table *table = object->table;
-    VEC_EACH (part, &staged->spilled) {
-        if (table->kind == TABLE_REPLACING)
-            TRY(upsert_spilled(change, object, part, err));
-        else
-            table_data_append(change_edit_data(change, object), table_part_copy(part));
-    }
-    VEC_EACH (rows, &staged->batches) {
-        if (table->kind == TABLE_REPLACING)
-            TRY(upsert(change, object, *rows, err));
-        else
-            table_data_append(change_edit_data(change, object),
-                              (TablePart){fresh_part_new(table, *rows), .created_ns = change->exec.now_ns});
-    }
+    VEC_EACH (part, &staged->spilled)
+        TRY(append_spilled(change, is_spilled_in_order(staged->table), object, part, err));
+    VEC_EACH (rows, &staged->batches) TRY(append_unexpired(change, object, *rows, err));
     return true;
 }
 
@@ -64,8 +82,7 @@ bool change_insert(Change *change, const Staging *staging, Error *err) {
 
 bool change_populate(Change *change, const Object *object, Error *err) {
     const View *view = object->view;
-    ASSERT(view);
-    if (!view->source || !table_keeps_rows(view->source->table)) return true;
+    if (!view || !view->source || !table_keeps_rows(view->source->table)) return true;
     const Relation *relation = &view->source->relation;
     ScanRequest request = {.wanted = query_fed_columns(view->query), .settings = object->planning.settings};
     AUTO(scan) Scan *scan = NULL;

@@ -124,6 +124,7 @@ static bool run_readers(Staging *staging, const Object *table, const Batch *rows
 static bool add_rows(Staging *staging, const Object *table, const TimeZone *zone, const Batch *given,
                      const Batch *absent, Error *err) {
     if (table->source) return FAIL(err, ERR_NOT_IMPLEMENTED, "INSERT into a Kafka table is not supported");
+    TRY(object_check_writable(table, err));
     if (!given->rows) return true;
     TRY(exec_check(staging->exec, err));
     AUTO(batch) Batch *rows = NULL;
@@ -176,7 +177,7 @@ static bool spill_table(void *context, size_t task, size_t worker, Error *err) {
     StagedTable *staged = &staging->tables.items[task];
     const Table *table = staged->table->table;
     if (!table_is_durable(table) || !staged->batches.count) return true;
-    if (table->kind == TABLE_REPLACING) return spill_in_order(staged, staging->exec, err);
+    if (is_spilled_in_order(staged->table)) return spill_in_order(staged, staging->exec, err);
     return seal_batches(table, staging->exec, &staged->batches, &staged->spilled, err);
 }
 

@@ -5,9 +5,14 @@
 
 typedef struct StagedTable {
     const Object *table;
-    PartList spilled;  /* Sealed; for a replacing table, in the order in which the rows came. */
+    PartList spilled;  /* Sealed, unless is_spilled_in_order. */
     BatchList batches; /* What came after those. */
 } StagedTable;
+
+/* Whether a table must later be given spilled rows one batch after another, as they came. */
+static inline bool is_spilled_in_order(const Object *table) {
+    return table->table->kind == TABLE_REPLACING || table->followed;
+}
 
 struct Staging {
     const Exec *exec;

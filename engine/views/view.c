@@ -48,8 +48,8 @@ static bool bind_columns(const Object *target, const Schema *result, size_t *col
 
 static const Object *object_of(const Catalog *catalog, const char *database, const char *name) {
     const Object *object = catalog_object(catalog, database, name);
-    Error ignored;
-    return object && object_storage(object, &object, &ignored) ? object : NULL;
+    const AstTableName *to = object ? &object->create->to : NULL;
+    return to && to->name ? catalog_object(catalog, to->database, to->name) : object;
 }
 
 static bool plan_fed_query(const Object *object, View *view, Error *err) {
@@ -57,7 +57,7 @@ static bool plan_fed_query(const Object *object, View *view, Error *err) {
     const Relation *relation = query_fed_relation(view->query);
     view->source =
         relation && relation->database ? object_of(object->planning.catalog, relation->database, relation->name) : NULL;
-    if (view->source) return true;
+    if (view->source && view->source->table) return true;
     error_set(err, ERR_QUERY_IS_NOT_SUPPORTED_IN_MATERIALIZED_VIEW, "a materialized view must select from a table");
     return WITH_HINT(err, "REFRESH EVERY runs any query on a timer");
 }
@@ -67,8 +67,7 @@ bool view_plan(const Object *object, const View **out, Error *err) {
     View *view = ARENA_NEW(object->planning.arena, View);
     TRY(object_storage(object, &view->target, err));
     if (view->target->source) return FAIL(err, ERR_NOT_IMPLEMENTED, "a view cannot write to a Kafka table");
-    if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY)
-        return FAIL(err, ERR_NOT_IMPLEMENTED, "REFRESH CONTINUOUSLY is not supported");
+    TRY(object_check_writable(view->target, err));
     if (create->refresh.kind == AST_REFRESH_NONE)
         TRY(plan_fed_query(object, view, err));
     else
@@ -82,7 +81,8 @@ bool view_plan(const Object *object, const View **out, Error *err) {
 }
 
 const Object *view_find_source(const Object *object) {
-    const AstQuery *query = object->create->refresh.kind == AST_REFRESH_NONE ? object->create->query : NULL;
+    AstRefreshKind kind = object->create->refresh.kind;
+    const AstQuery *query = kind == AST_REFRESH_NONE || kind == AST_REFRESH_CONTINUOUSLY ? object->create->query : NULL;
     for (size_t depth = 0; query && depth < AST_DEPTH_MAX; depth++) {
         while (query->operands.count) query = query->operands.items[0];
         const AstTable *from = query->from;

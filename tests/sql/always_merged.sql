@@ -34,4 +34,4 @@ INSERT INTO scratch VALUES (1);
 SELECT count() FROM scratch;
 --> 0
 CREATE TABLE copies (n UInt8) ENGINE = ReplicatedMergeTree('/path', 'one') ORDER BY n;
---! UNKNOWN_STORAGE write MergeTree
+--! NOT_IMPLEMENTED write ENGINE = MergeTree

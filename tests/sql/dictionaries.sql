@@ -12,8 +12,8 @@ SELECT dictGetOrDefault('shop', 'city', number, toString(number)), dictGetOrNull
 --> 0	\N
 --> Oslo	Oslo
 --> Lima	Lima
-SELECT dictGet('shop', ('city', 'rank'), 1) AS both, toTypeName(both), dictGetString('shop', 'city', toUInt8(1));
---> ('Oslo',3)	Tuple(\n    city String,\n    rank Nullable(UInt8))	Oslo
+SELECT dictGet('shop', ('city', 'rank'), 1) AS both, both.city, dictGetString('shop', 'city', toUInt8(1));
+--> ('Oslo',3)	Oslo	Oslo
 SELECT dictGet('shop', 'city', nullIf(number, 0)) AS city, toTypeName(city) FROM numbers(2);
 --> \N	Nullable(String)
 --> Oslo	Nullable(String)

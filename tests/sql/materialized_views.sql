@@ -28,9 +28,6 @@ SELECT (SELECT count() FROM raw), (SELECT count() FROM big), (SELECT count() FRO
 
 CREATE MATERIALIZED VIEW misnamed TO shares AS SELECT user, amount AS shar, 1 AS extra FROM raw;
 --! THERE_IS_NO_COLUMN
---@ own
-CREATE MATERIALIZED VIEW around TO raw AS SELECT toUInt64(user) AS user FROM shares;
---! INFINITE_LOOP
 
 -- A view outlives its target, and refuses rows until that is back.
 DROP TABLE shares;
@@ -39,5 +36,9 @@ INSERT INTO raw VALUES ('2040-01-04 10:00:00', 4, 40);
 --! UNKNOWN_TABLE
 CREATE TABLE shares (user String, share Int64) ENGINE = MergeTree ORDER BY user;
 INSERT INTO raw VALUES ('2040-01-04 10:00:00', 4, 40);
---! TOO_DEEP_RECURSION
 SELECT * FROM shares;
+--> 4	18
+
+--@ own
+CREATE MATERIALIZED VIEW around TO raw AS SELECT toUInt64(user) AS user FROM shares;
+--! INFINITE_LOOP

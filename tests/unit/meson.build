@@ -6,6 +6,7 @@ unit_tests = [
   'formats',
   'json',
   'columns',
+  'engine',
   'types',
   'value_text',
   'bitpack',

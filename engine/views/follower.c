@@ -1,0 +1,95 @@
+#include "engine/views/follower.h"
+
+#include "engine/catalog/change_state.h"
+#include "engine/query/expr_internal.h"
+#include "engine/tables/table_scan.h"
+
+static FollowerState *edit_state(Change *change, const Object *object) {
+    FollowerState *state = snapshot_data(change->draft, object)->follower_state;
+    VEC_EACH (known, &change->follower_states)
+        if (*known == state) return state;
+    ref_retain(&state->refs);
+    ARENA_PUSH(change->arena, &change->follower_states, state);
+    return state;
+}
+
+bool follower_rebuild(Change *change, const Object *object, Error *err) {
+    /* The old one goes first, to make room. */
+    follower_state_release(&snapshot_edit_data(change->draft, object)->follower_state);
+    AUTO(follower_state) FollowerState *state = NULL;
+    TRY(object->follower->ops->build(change, object, &state, err) ||
+        WITH_CONTEXT(err, "building %s", excerpt(str_from(object->name)).text));
+    state->plan_hash = object->follower->plan_hash;
+    snapshot_edit_data(change->draft, object)->follower_state = TAKE(state);
+    return true;
+}
+
+bool followers_prepare(Change *change, const Object *table, Error *err) {
+    VEC_EACH (object, &table->followers) {
+        const FollowerState *state = snapshot_data(change->draft, *object)->follower_state;
+        if (!state || state->spoiled || state->plan_hash != (*object)->follower->plan_hash)
+            TRY(follower_rebuild(change, *object, err));
+    }
+    return true;
+}
+
+bool followers_apply(Change *change, const Object *table, const Delta *delta, Error *err) {
+    VEC_EACH (object, &table->followers)
+        TRY((*object)->follower->ops->apply(change, *object, edit_state(change, *object), table, delta, err));
+    return true;
+}
+
+bool followers_resync(Change *change, const Object *table, Error *err) {
+    VEC_EACH (object, &table->followers) TRY(follower_rebuild(change, *object, err));
+    return true;
+}
+
+bool change_read_table(Change *change, const Object *table, const bool *columns, const Expr *filter, BatchSink sink,
+                       Error *err) {
+    ScanRequest request = {columns, filter, .settings = table->planning.settings};
+    AUTO(scan) Scan *scan = NULL;
+    TRY(table_scan(table->table, snapshot_data(change->draft, table), &request, &change->exec, &scan, err));
+    for (size_t lane = 0; lane < scan->lane_count;) {
+        AUTO(batch) Batch *rows = NULL;
+        TRY(scan->next(scan, lane, &rows, err));
+        if (rows) TRY(sink.take(sink.context, rows, err));
+        lane += !rows;
+    }
+    return true;
+}
+
+static void release_set(void *set) { key_table_release((KeyTable **)&set); }
+
+/* `key IN (its values in these rows)`, or NULL where a NULL could be among them. */
+static bool key_is_among(Arena *arena, const Table *table, size_t key, const Batch *rows, const Expr **out,
+                         Error *err) {
+    const TableColumn *column = &table->columns.items[key];
+    *out = NULL;
+    if (column->type->nullable || column->type->child_count || type_is_float(column->type)) return true;
+    KeyTable *set = set_new(column->type);
+    arena_defer(arena, release_set, set);
+    AUTO(batch) Batch *values = batch_new(1, rows->rows);
+    values->columns[0] = column_retain(rows->columns[key]);
+    TRY(set_add(set, values, err));
+    const Expr *subject = key < table->declared_count ? expr_input(arena, key, column->type) : column->default_value;
+    *out = expr_make(arena, (Expr){EXPR_IN, type_of(TYPE_UINT8), &subject, 1, .set = set});
+    return true;
+}
+
+bool read_rows_near_keys(Change *change, const Object *object, const Batch *rows, Batch **out, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    Planning planning = object->planning;
+    planning.arena = arena;
+    ExprList conditions = {0};
+    VEC_EACH (key, &object->table->order_by) {
+        const Expr *condition;
+        TRY(key_is_among(arena, object->table, *key, rows, &condition, err));
+        if (condition) ARENA_PUSH(arena, &conditions, condition);
+    }
+    const Expr *filter;
+    TRY(expr_conjunction(&planning, &conditions, &filter, err));
+    AUTO(batch_list) BatchList found = {0};
+    TRY(change_read_table(change, object, object->followed, filter, sink_into_list(&found), err));
+    *out = found.count ? batch_concat(found.items, found.count) : NULL;
+    return true;
+}

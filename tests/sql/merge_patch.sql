@@ -1,0 +1,33 @@
+-- own-semantics
+-- Partial updates. The expected documents follow RFC 7386.
+CREATE TABLE profiles (id UInt8, properties String, version UInt8, source String, gone UInt8)
+ENGINE = ReplacingMergeTree(version, gone) ORDER BY id SETTINGS merge_patch = 'properties';
+INSERT INTO profiles VALUES (1, '{"name": "Ada", "home": {"city": "Oslo", "zip": "1"}, "tags": [1], "none": null}', 5, 'first', 0);
+SELECT properties FROM profiles;
+--> {"name":"Ada","home":{"city":"Oslo","zip":"1"},"tags":[1]}
+--@ reopen
+INSERT INTO profiles VALUES (1, '{"home": {"zip": null, "street": {"n": 7, "m": null}}, "t\\u0061gs": [2, null]}', 6, 'second', 0),
+    (2, '', 1, 'empty', 0), (1, '{"name": {"first": "Ada"}, "age": 1, "age": 36}', 4, 'late', 0);
+-- A late patch still applies, and the row keeps the greater version with its other columns.
+SELECT * FROM profiles ORDER BY id;
+--> 1	{"name":{"first":"Ada"},"home":{"city":"Oslo","street":{"n":7}},"tags":[2, null],"age":36}	6	second	0
+--> 2	{}	1	empty	0
+
+-- A deleted row starts afresh, and only a newer one revives it.
+INSERT INTO profiles VALUES (1, '{}', 7, '', 1);
+INSERT INTO profiles VALUES (1, '{"stale": 1}', 6, '', 0);
+SELECT count() FROM profiles WHERE id = 1;
+--> 0
+INSERT INTO profiles VALUES (1, '{"new": 1}', 8, '', 0);
+DELETE FROM profiles WHERE id = 2;
+INSERT INTO profiles VALUES (2, '[1]', 0, '', 0), (2, '{"a": "b"}', 0, '', 0);
+SELECT properties FROM profiles ORDER BY id;
+--> {"new":1}
+--> {"a":"b"}
+
+INSERT INTO profiles VALUES (1, '{"broken": ', 9, '', 0);
+--! INCORRECT_DATA must hold a JSON patch
+CREATE TABLE bad (id UInt8, p String) ENGINE = MergeTree ORDER BY id SETTINGS merge_patch = 'p';
+--! BAD_ARGUMENTS
+CREATE TABLE bad (id UInt8, p String, n UInt64 MATERIALIZED length(p)) ENGINE = ReplacingMergeTree ORDER BY id SETTINGS merge_patch = 'p';
+--! BAD_ARGUMENTS ALIAS
