@@ -77,6 +77,9 @@ static bool convert_argument(const Planning *planning, const Call *call, size_t 
 
 bool expr_apply(const Planning *planning, const FunctionDef *def, const Expr *const *args, size_t arg_count,
                 const Expr **out, Error *err) {
+    const Expr **typed = arena_copy(planning->arena, args, arg_count * sizeof *args);
+    TRY(json_paths_take_types(planning, def, typed, arg_count, err));
+    args = typed;
     bool sees_nulls = def->flags & FUNCTION_SEES_NULLS;
     const Type *nothing = sees_nulls ? NULL : nothing_among(args, arg_count);
     if (nothing) {

@@ -30,6 +30,9 @@ MUST_USE bool expr_cast(const Planning *planning, const Expr *expr, const Type *
 /* Like expr_call, but without folding. A function that takes a lambda gets its two arrays, and arity is unchecked. */
 MUST_USE bool expr_apply(const Planning *planning, const FunctionDef *def, const Expr *const *args, size_t arg_count,
                          const Expr **out, Error *err);
+/* Replaces each path into a JSON column among `args` by a reading of the type that the function needs. */
+MUST_USE bool json_paths_take_types(const Planning *planning, const FunctionDef *def, const Expr **args,
+                                    size_t arg_count, Error *err);
 MUST_USE bool expr_check_arity(const FunctionDef *def, size_t arg_count, Error *err);
 /* Replaces an expression by its value if that is known when planning. A failure leaves it as it was. */
 MUST_USE bool expr_fold(Arena *arena, const Expr **expr, Error *err);

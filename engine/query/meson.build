@@ -8,6 +8,7 @@ sources += files(
   'explain.c',
   'expr.c',
   'expr_call.c',
+  'json_paths.c',
   'lanes.c',
   'names.c',
   'op_aggregate.c',

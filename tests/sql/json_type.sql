@@ -33,6 +33,14 @@ SELECT id FROM people WHERE j.age IS NULL;
 --> 3
 SELECT sum(toInt64(j.age)), sum(j.home.lat::Nullable(Float64)) FROM people;
 --> 39	59.9
+SELECT j.age > 10, j.vip = true, j.age * 2, j.age + j.home.lat, 1 - j.age FROM people ORDER BY id;
+--> 1	1	60	89.9	-29
+--> 0	0	18	\N	-8
+--> \N	\N	\N	\N	\N
+SELECT j.age::UInt8, j.home.lat::Int64, j.name::String, toString(j.age), toFloat64(j.age), j.vip::Bool, j.tags::Array(String) FROM people ORDER BY id;
+--> 30	59	A\tb	30	30	true	['x','y']
+--> 9	0		9	9	false	[]
+--> 0	0			0	false	[]
 SELECT sum(j.age) FROM people;
 --! ILLEGAL_TYPE_OF_ARGUMENT
 --@ own
