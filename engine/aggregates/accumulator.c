@@ -37,10 +37,17 @@ bool accumulator_merge_column(Accumulator *accumulator, const uint32_t *groups, 
     return aggregate->ops->merge(aggregate, states_of(accumulator), groups, from, flat->rows, err);
 }
 
+static void release_arena(void *arena) { arena_release(&(Arena *){arena}); }
+
 bool accumulator_absorb(Accumulator *accumulator, const uint32_t *groups, Accumulator *from, Error *err) {
     const Aggregate *aggregate = accumulator->aggregate;
     size_t count = group_count_of(from);
-    return !count || aggregate->ops->merge(aggregate, states_of(accumulator), groups, states_from(from, 0), count, err);
+    if (!count) return true;
+    if (!aggregate->ops->splice)
+        return aggregate->ops->merge(aggregate, states_of(accumulator), groups, states_from(from, 0), count, err);
+    aggregate->ops->splice(states_of(accumulator), groups, states_from(from, 0), count);
+    arena_defer(accumulator->arena, release_arena, arena_retain(from->arena));
+    return true;
 }
 
 static Column *share_states(const Accumulator *accumulator, const Type *type, size_t begin, size_t count) {

@@ -34,6 +34,8 @@ typedef struct AggregateOps {
     /* A stored format: it never changes without a new part format version. `load` fills an empty state. */
     void (*save)(const Aggregate *aggregate, const void *state, Buffer *out);
     bool (*load)(const Aggregate *aggregate, void *state, Arena *arena, Reader *in, Error *err);
+    /* Optional. A `merge` that takes over the memory of `from`, whose arena the caller keeps alive. */
+    void (*splice)(States into, const uint32_t *groups, ConstStates from, size_t rows);
 } AggregateOps;
 
 /* A function with its combinators, bound to argument types. Read-only, so threads may share it. */

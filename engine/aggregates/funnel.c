@@ -124,7 +124,8 @@ static bool bind_retention(const AggregateBinding *binding, Error *err) {
     return expect_conditions(binding->aggregate, 0, err);
 }
 
-static const AggregateOps funnel_ops = {false, funnel_add, events_merge, funnel_finish, list_save, events_load};
+static const AggregateOps funnel_ops = {false,     funnel_add,  events_merge, funnel_finish,
+                                        list_save, events_load, list_splice};
 static const AggregateOps retention_ops = {
     false, retention_add, retention_merge, retention_finish, plain_state_save, plain_state_load};
 

@@ -64,11 +64,12 @@ static bool array_load(const Aggregate *aggregate, void *state, Arena *arena, Re
 }
 
 static bool bind_group_array(const AggregateBinding *binding, Error *err) {
+    static const AggregateOps limited = {false, array_add, array_merge, array_finish, list_save, array_load};
+    static const AggregateOps whole = {false, array_add, array_merge, array_finish, list_save, array_load, list_splice};
+    binding->aggregate->ops = binding->aggregate->parameter_count ? &limited : &whole;
     binding->aggregate->state_bytes = sizeof(List);
     return bind_limited_array(binding, err);
 }
-
-static const AggregateOps array_ops = {false, array_add, array_merge, array_finish, list_save, array_load};
 
 const AggregateDef group_array_aggregates[] = {
     {.name = "groupArray",
@@ -77,7 +78,6 @@ const AggregateDef group_array_aggregates[] = {
      .args_max = 1,
      .parameters_max = 1,
      .bind = bind_group_array,
-     .ops = &array_ops,
      .doc = "The values as an array; groupArray(n) keeps the first n.",
      .example = {"groupArray(3)(number)", "[0,1,2]"}},
     {0},

@@ -30,6 +30,17 @@ bool list_append_list(List *list, Arena *arena, const List *other, Error *err) {
     return true;
 }
 
+void list_splice(States into, const uint32_t *groups, ConstStates from, size_t rows) {
+    for (size_t row = 0; row < rows; row++) {
+        List *list = state_of_row(into, groups, row);
+        const List *other = const_state_at(from, row);
+        if (!other->first) continue;
+        *(list->last ? &list->last->next : &list->first) = other->first;
+        list->last = other->last;
+        list->count += other->count;
+    }
+}
+
 void list_save(const Aggregate *aggregate, const void *state, Buffer *out) {
     buffer_append_varint(out, ((const List *)state)->count);
     list_copy_items(state, out);

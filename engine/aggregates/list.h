@@ -28,5 +28,6 @@ static inline Str list_chunk_items(const ListChunk *chunk) { return (Str){chunk-
 void list_copy_items(const List *list, Buffer *out);
 MUST_USE bool list_append_list(List *list, Arena *arena, const List *other, Error *err);
 
-/* An AggregateOps.save: a varint count, then the items. */
+/* Operations for a state that is a List. It is stored as a varint count and the items. */
+void list_splice(States into, const uint32_t *groups, ConstStates from, size_t rows);
 void list_save(const Aggregate *aggregate, const void *state, Buffer *out);

@@ -178,7 +178,8 @@ static bool bind_sequence(const AggregateBinding *binding, Error *err) {
     return events_bind(aggregate, err) && parse_pattern(binding, pattern, err);
 }
 
-static const AggregateOps sequence_ops = {false, sequence_add, events_merge, sequence_finish, list_save, events_load};
+static const AggregateOps sequence_ops = {false,     sequence_add, events_merge, sequence_finish,
+                                          list_save, events_load,  list_splice};
 
 #define SEQUENCE(function)                                                                                           \
     .name = function, .args_min = 3, .args_max = 1 + EVENT_CONDITIONS_MAX, .parameters_min = 1, .parameters_max = 1, \
