@@ -52,8 +52,9 @@ static bool convert_text(Call *call, size_t text_arg, Error *err) {
         call->arg_types[!text_arg] = type_of(TYPE_STRING);
         return true;
     }
-    bool is_value;
-    TRY(check_text(call, call->constants[text_arg], other, &is_value, err));
+    bool is_value = false;
+    if (!column_is_null(call->constants[text_arg], 0))
+        TRY(check_text(call, call->constants[text_arg], other, &is_value, err));
     if (is_value)
         call->arg_types[text_arg] = other;
     else
@@ -97,6 +98,11 @@ static bool order_tuples(const Planning *planning, const Call *call, size_t coun
 static bool bind_tuples(const Planning *planning, Call *call, Error *err) {
     size_t count = call->arg_types[0]->child_count;
     if (count != call->arg_types[1]->child_count) return fail_types(call, ERR_ILLEGAL_TYPE_OF_ARGUMENT, err);
+    for (size_t i = 0; i < 2 * count; i++) {
+        if (call->arg_types[i % 2]->children[i / 2]->kind != TYPE_NOTHING) continue;
+        call_use_default(planning, call, type_nullable(call->result)); /* A bare NULL outweighs the other fields. */
+        return true;
+    }
     const Expr *body;
     bool is_ordering = call->def->variant != OUTCOME_EQUAL && call->def->variant != NOT_EQUAL;
     TRY((is_ordering ? order_tuples : equate_tuples)(planning, call, count, &body, err));
@@ -160,6 +166,9 @@ static bool bind_comparison(const Planning *planning, Call *call, Error *err) {
         convert_numbers(call);
     } else if (a->kind == TYPE_TUPLE && b->kind == TYPE_TUPLE && a->child_count) {
         return bind_tuples(planning, call, err);
+    } else if ((a->kind == TYPE_IPV4 && b->kind == TYPE_IPV6) || (a->kind == TYPE_IPV6 && b->kind == TYPE_IPV4)) {
+        call->arg_types[0] = call->arg_types[1] = type_of(TYPE_IPV6);
+        call->run = compare_values;
     } else if (a->kind != b->kind || (a->kind != TYPE_ENUM && a->kind != TYPE_IPV4)) {
         return bind_common_type(call, err);
     }

@@ -166,8 +166,8 @@ static bool bind_int_div(const Planning *planning, Call *call, Error *err) {
 
 static bool bind_modulo(const Planning *planning, Call *call, Error *err) {
     TypeKind kind = call->arg_types[0]->kind;
-    if (kind == TYPE_DATE || kind == TYPE_DATETIME || kind == TYPE_IPV4)
-        call->arg_types[0] = type_integer(false, call->arg_types[0]->width);
+    bool is_time = kind == TYPE_DATE || kind == TYPE_DATETIME;
+    if (is_time || kind == TYPE_IPV4) call->arg_types[0] = type_integer(false, call->arg_types[0]->width);
     TRY(call_expect_numbers(call, err));
     bool is_positive = call_operation(call) == OPERATION_POSITIVE_MODULO;
     if (has_float(call)) {
@@ -180,6 +180,7 @@ static bool bind_modulo(const Planning *planning, Call *call, Error *err) {
     size_t width = call->arg_types[1]->width;
     bool is_signed = type_has_sign(call->arg_types[0]) && !is_positive;
     call->result = type_integer(is_signed, is_signed ? next_width(width) : width);
+    if (is_time) call->result = type_integer(type_has_sign(call->arg_types[1]), width);
     convert_for_remainder(call);
     call_use_strips(planning, call, LANE_INTEGER, divide_integers);
     return true;

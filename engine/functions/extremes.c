@@ -95,8 +95,21 @@ static bool bind_any(const Planning *planning, Call *call, Error *err) {
     return true;
 }
 
+/* Of two numbers, a Decimal gives way to a float, and an integer to a Decimal. */
+static void convert_beside_decimal(Call *call) {
+    for (size_t i = 0; i < 2; i++) {
+        const Type **own = &call->arg_types[i], **other = &call->arg_types[!i];
+        if ((*own)->kind != TYPE_DECIMAL || !is_plain_number(*other) || (*own)->nullable) continue;
+        if (type_is_float(*other))
+            *own = type_of(TYPE_FLOAT64);
+        else
+            *other = *own;
+    }
+}
+
 static bool bind_extreme(const Planning *planning, Call *call, Error *err) {
     bool is_coded = call_keeps_low_cardinality(call);
+    if (call->arg_count == 2) convert_beside_decimal(call);
     bool is_pair = call->arg_count == 2 && is_plain_number(call->arg_types[0]) && is_plain_number(call->arg_types[1]);
     TRY((is_pair ? bind_number_pair : bind_any)(planning, call, err));
     call->result = type_with_low_cardinality(call->result, is_coded);

@@ -107,3 +107,9 @@ void call_use_constant(const Planning *planning, Call *call, Column *value) {
 void call_use_text(const Planning *planning, Call *call, const char *text) {
     call_use_constant(planning, call, column_from_literal(&(Literal){.kind = LITERAL_STRING, .text = str_from(text)}));
 }
+
+void call_use_default(const Planning *planning, Call *call, const Type *type) {
+    Column *value = column_new(type);
+    column_append_defaults(value, 1);
+    call_use_constant(planning, call, value);
+}

@@ -85,3 +85,4 @@ bool call_keeps_low_cardinality(const Call *call);
 /* For a result that `bind` already knows. The first takes over the caller's reference to a flat column of one row. */
 void call_use_constant(const Planning *planning, Call *call, Column *value);
 void call_use_text(const Planning *planning, Call *call, const char *text);
+void call_use_default(const Planning *planning, Call *call, const Type *type);

@@ -25,19 +25,13 @@ static bool bind_host_name(const Planning *planning, Call *call, Error *err) {
     return true;
 }
 
-static void use_default(const Planning *planning, Call *call, const Type *type) {
-    Column *value = column_new(type);
-    column_append_defaults(value, 1);
-    call_use_constant(planning, call, value);
-}
-
 static bool bind_ignore(const Planning *planning, Call *call, Error *err) {
-    use_default(planning, call, type_of(TYPE_UINT8));
+    call_use_default(planning, call, type_of(TYPE_UINT8));
     return true;
 }
 
 static bool bind_default_of_argument(const Planning *planning, Call *call, Error *err) {
-    use_default(planning, call, call->arg_types[0]);
+    call_use_default(planning, call, call->arg_types[0]);
     return true;
 }
 
@@ -45,7 +39,7 @@ static bool bind_default_of_name(const Planning *planning, Call *call, Error *er
     Str name;
     const Type *type;
     TRY(call_constant_string(call, 0, &name, err) && type_parse(name, &type, err));
-    use_default(planning, call, type);
+    call_use_default(planning, call, type);
     return true;
 }
 

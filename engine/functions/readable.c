@@ -22,14 +22,34 @@ static bool write_rows(RowWriter write, const Call *call, const Arg *args, size_
 
 typedef struct Magnitudes {
     double base;
-    const char *suffixes[10];
+    const char *suffixes[23];
 } Magnitudes;
 
 static const Magnitudes binary_sizes = {1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB", " ZiB", " YiB"}};
 static const Magnitudes decimal_sizes = {1000, {" B", " KB", " MB", " GB", " TB", " PB", " EB", " ZB", " YB"}};
 static const Magnitudes quantities = {1000,
-                                      {"", " thousand", " million", " billion", " trillion", " quadrillion",
-                                       " quintillion", " sextillion", " septillion"}};
+                                      {"",
+                                       " thousand",
+                                       " million",
+                                       " billion",
+                                       " trillion",
+                                       " quadrillion",
+                                       " quintillion",
+                                       " sextillion",
+                                       " septillion",
+                                       " octillion",
+                                       " nonillion",
+                                       " decillion",
+                                       " undecillion",
+                                       " duodecillion",
+                                       " tredecillion",
+                                       " quattuordecillion",
+                                       " quindecillion",
+                                       " sexdecillion",
+                                       " septendecillion",
+                                       " octodecillion",
+                                       " novemdecillion",
+                                       " vigintillion"}};
 
 static bool write_magnitude(const Call *call, const Arg *args, size_t row, Buffer *text, Error *err) {
     const Magnitudes *magnitudes = (const Magnitudes *)call->def->variant;
@@ -113,8 +133,8 @@ static bool read_unit(const Call *call, size_t arg, size_t *unit, Error *err) {
 }
 
 static bool bind_duration(const Planning *planning, Call *call, Error *err) {
-    TRY(call_expect(call, 0, type_is_integer(call->arg_types[0]) || type_is_float(call->arg_types[0]), "a number",
-                    err));
+    TRY(call_expect(call, 0, type_is_number(call->arg_types[0]), "a number", err));
+    call_cast_decimals_to_floats(call);
     UnitRange *range = ARENA_NEW(planning->arena, UnitRange);
     TRY(read_unit(call, 1, &range->largest, err));
     range->smallest = MAX(range->largest, WHOLE_UNITS - 1);

@@ -27,7 +27,7 @@ static void number_periods(const Strip *strip, size_t side, Series *out) {
         return;
     }
     series_load_utc(out, clock, values, strip->rows);
-    if (unit == UNIT_HOUR) series_add(out, -timezone_span(clock->zone, 0).offset % SECONDS_PER_HOUR);
+    if (unit == UNIT_HOUR) series_add(out, -timezone_span(clock->zone, 0).offset);
     series_divide(out, unit_length(unit));
     unsigned scale = unit_scale(unit);
     for (size_t i = 0; scale && i < out->rows; i++)
@@ -44,45 +44,50 @@ KERNEL bool count_boundaries(const Strip *strip, Error *err) {
     return true;
 }
 
-typedef struct Instant {
-    int64_t seconds, nanoseconds;
-} Instant;
+/* How far into its unit a time lies. The fields count in this order. */
+typedef struct Position {
+    int64_t day, nanosecond;
+} Position;
 
-/* Drops the last unit of `count` if `excess`, by which the end passes the start within a unit, points the other way. */
-static int64_t whole_units(int64_t count, int64_t excess) {
-    return count - (count > 0 && excess < 0) + (count < 0 && excess > 0);
+static Position position_in(IntervalUnit unit, int64_t local, int64_t nanosecond) {
+    enum { MONTH_DAYS_MAX = 31 };
+    if (unit <= UNIT_SECOND)
+        return (Position){0, nanosecond % (int64_t)powers_of_ten[NANOSECOND_SCALE - unit_scale(unit)]};
+    nanosecond += floor_modulo(local, unit < UNIT_DAY ? unit_length(unit) : SECONDS_PER_DAY) *
+                  (int64_t)powers_of_ten[NANOSECOND_SCALE];
+    if (unit <= UNIT_DAY) return (Position){0, nanosecond};
+    int32_t day = (int32_t)floor_divide(local, SECONDS_PER_DAY);
+    if (unit == UNIT_WEEK) return (Position){day_of_week(day), nanosecond};
+    CivilDate date = civil_from_days(day);
+    return (Position){(date.month - 1) % unit_length(unit) * MONTH_DAYS_MAX + date.day, nanosecond};
 }
 
-static int64_t whole_months(Instant from, Instant to) {
-    int64_t from_month = month_of_day((int32_t)floor_divide(from.seconds, SECONDS_PER_DAY));
-    int64_t to_month = month_of_day((int32_t)floor_divide(to.seconds, SECONDS_PER_DAY));
-    int64_t days_between = first_day_of_month(to_month) - first_day_of_month(from_month);
-    int64_t excess = to.seconds - from.seconds - days_between * SECONDS_PER_DAY;
-    return whole_units(to_month - from_month, excess ? excess : to.nanoseconds - from.nanoseconds);
-}
-
-static int64_t age_in(IntervalUnit unit, Instant from, Instant to) {
-    if (unit >= UNIT_MONTH) return whole_months(from, to) / unit_length(unit);
-    int64_t seconds = to.seconds - from.seconds, nanoseconds = to.nanoseconds - from.nanoseconds;
-    if (unit_is_subsecond(unit))
-        return (int64_t)((seconds * power_of_ten(NANOSECOND_SCALE) + nanoseconds) /
-                         power_of_ten(NANOSECOND_SCALE - unit_scale(unit)));
-    return whole_units(seconds, nanoseconds) / (unit_length(unit) * (unit >= UNIT_DAY ? SECONDS_PER_DAY : 1));
-}
-
+/* The last boundary does not count if the later time lies less far into its unit than the earlier. */
 static bool count_whole_units(const Strip *strip, Error *err) {
     const Difference *difference = strip->data;
-    const Clock *clocks = difference->clocks;
+    TRY(count_boundaries(strip, err));
     const int64_t *values[2] = {strip->in[difference->first_arg], strip->in[difference->first_arg + 1]};
-    Series seconds[2];
-    for (size_t side = 0; side < 2; side++)
-        (difference->unit >= UNIT_DAY ? series_load_local : series_load_utc)(&seconds[side], &clocks[side],
-                                                                             values[side], strip->rows);
-    int64_t *out = strip->out;
+    Series utc[2], local[2];
+    for (size_t side = 0; side < 2; side++) {
+        series_load_utc(&utc[side], &difference->clocks[side], values[side], strip->rows);
+        local[side] = utc[side];
+        series_to_local(&local[side], difference->clocks[side].zone);
+    }
+    uint64_t *out = strip->out;
     for (size_t i = 0; i < strip->rows; i++) {
-        Instant from = {seconds[0].values[i], clock_nanoseconds(&clocks[0], values[0][i])};
-        Instant to = {seconds[1].values[i], clock_nanoseconds(&clocks[1], values[1][i])};
-        out[i] = age_in(difference->unit, from, to);
+        int64_t fractions[2];
+        Position at[2];
+        for (size_t side = 0; side < 2; side++) {
+            fractions[side] = clock_nanoseconds(&difference->clocks[side], values[side][i]);
+            at[side] = position_in(difference->unit, local[side].values[i], fractions[side]);
+        }
+        bool backwards =
+            utc[0].values[i] != utc[1].values[i] ? utc[0].values[i] > utc[1].values[i] : fractions[0] > fractions[1];
+        /* ClickHouse compares weekdays in the order of the arguments, whichever is earlier. */
+        size_t earlier = backwards, first_by_day = backwards && difference->unit != UNIT_WEEK;
+        bool falls_short = at[0].day != at[1].day ? at[first_by_day].day > at[!first_by_day].day
+                                                  : at[earlier].nanosecond > at[!earlier].nanosecond;
+        if (falls_short) out[i] += backwards ? 1 : UINT64_MAX;
     }
     return true;
 }

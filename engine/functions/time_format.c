@@ -109,8 +109,9 @@ static void set_time(Fields *fields, uint32_t second, int64_t nanosecond, int64_
 }
 
 static inline char *write_number(char *out, uint32_t value, unsigned width, char filler) {
+    if (filler == ' ') width = 0;
     if (width == 2) {
-        out[0] = value < 10 ? filler : (char)('0' + value / 10 % 10);
+        out[0] = (char)('0' + value / 10 % 10);
         out[1] = (char)('0' + value % 10);
         return out + 2;
     }

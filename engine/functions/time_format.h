@@ -33,7 +33,7 @@ typedef struct Step {
     TimeField field;
     uint8_t width;     /* Of a number or a shortened name; 0 for as much as it takes. */
     bool may_be_short; /* Whether reading takes fewer digits too. */
-    char filler;       /* What pads a number; for FIELD_NONE, the byte. */
+    char filler;       /* What pads a number, though a space is only read; for FIELD_NONE, the byte. */
 } Step;
 
 typedef struct TimeFormat {

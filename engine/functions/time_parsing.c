@@ -73,9 +73,11 @@ static bool read_step(Str *text, Step step, int32_t *values) {
     }
 }
 
-static bool assemble_day(const int32_t *values, int64_t *day) {
+static bool assemble_day(const TimeFormat *format, const int32_t *values, int64_t *day) {
     int32_t year = values[FIELD_YEAR], short_year = values[FIELD_SHORT_YEAR];
-    if (short_year != ABSENT) year = short_year + (short_year < EPOCH_YEAR % 100 ? 2000 : 1900);
+    /* Two digits mean 1970 to 2069, but in %D 2000 to 2099. */
+    if (short_year != ABSENT)
+        year = short_year + (short_year < EPOCH_YEAR % 100 || strstr(format->text.data, "%D") ? 2000 : 1900);
     if (values[FIELD_YEAR_DAY] != ABSENT) {
         *day = days_from_civil(year, 1, values[FIELD_YEAR_DAY]);
         return *day < days_from_civil(year + 1, 1, 1);
@@ -91,7 +93,7 @@ static bool read_time(const TimeFormat *format, Str text, ZoneCursor *cursor, in
     };
     for (size_t i = 0; i < format->step_count; i++) TRY(read_step(&text, format->steps[i], values));
     int64_t day, hour = values[FIELD_HOUR];
-    TRY(!text.size && assemble_day(values, &day));
+    TRY(!text.size && assemble_day(format, values, &day));
     if (values[FIELD_HOUR_OF_12])
         hour = values[FIELD_HOUR_OF_12] % HALF_DAY_HOURS + (values[FIELD_HALF_DAY] - 1) * HALF_DAY_HOURS;
     int64_t local = day * SECONDS_PER_DAY + hour * SECONDS_PER_HOUR + values[FIELD_MINUTE] * SECONDS_PER_MINUTE +

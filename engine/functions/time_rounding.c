@@ -76,6 +76,8 @@ static void round_from_midnight(const Rounding *rounding, const Series *utc, int
     for (size_t i = 0; i < utc->rows; i++) {
         int64_t local = zone_to_local(&from, utc->values[i]), excess = floor_modulo(local, SECONDS_PER_DAY) % step;
         out[i] = step <= SECONDS_PER_HOUR ? utc->values[i] - excess : zone_to_utc(&to, local - excess);
+        if (step > SECONDS_PER_HOUR && zone_to_local(&to, out[i]) < local - excess)
+            out[i] = to.span.end; /* The period's start was skipped. */
     }
 }
 

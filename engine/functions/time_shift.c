@@ -1,5 +1,6 @@
 /* Intervals, and adding them to times. Hours and shorter units are exact lengths; days and longer ones move the date
- * and keep the time on the clock. A result beyond its type's range wraps, as in ClickHouse. */
+ * and keep the time on the clock. A result beyond its type's range wraps, as in ClickHouse, except that months stop at
+ * 1970. */
 #include "engine/functions/time_shift.h"
 
 #include "engine/functions/time_series.h"
@@ -65,7 +66,10 @@ static bool shift_dates(const Strip *strip, Error *err) {
     const Shift *shift = strip->data;
     Series days;
     series_load_days(&days, &shift->clock, strip->in[shift->time_arg], strip->rows);
-    move_days(strip, &days, strip->out);
+    int64_t *out = strip->out;
+    move_days(strip, &days, out);
+    if (shift->clock.type->kind == TYPE_DATE)
+        for (size_t i = 0; i < days.rows; i++) out[i] = MAX(out[i], 0);
     return true;
 }
 

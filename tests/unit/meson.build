@@ -3,6 +3,7 @@ unit_tests = [
   'aggregates',
   'base',
   'key_table',
+  'functions',
   'formats',
   'json',
   'columns',

@@ -1,0 +1,120 @@
+-- New York's clocks jump forward and back in these rows; Kolkata is half an hour off the hour.
+CREATE TABLE t (ny DateTime('America/New_York'), kolkata DateTime64(3, 'Asia/Kolkata') DEFAULT addMilliseconds(ny, 250), day Date DEFAULT toDate(ny)) ENGINE = Memory;
+INSERT INTO t (ny) VALUES (1709969400), (1710053999), (1710054000), (1730611800), (1730615400), (1735603200), (1609675200);
+SELECT ny, toHour(ny), toMinute(kolkata), toSecond(ny), toMillisecond(kolkata), toYYYYMMDDhhmmss(kolkata), timezoneOffset(ny), toHour(ny, 'UTC') FROM t;
+--> 2024-03-09 02:30:00	2	0	0	250	20240309130000	-18000	7
+--> 2024-03-10 01:59:59	1	29	59	250	20240310122959	-18000	6
+--> 2024-03-10 03:00:00	3	30	0	250	20240310123000	-14400	7
+--> 2024-11-03 01:30:00	1	0	0	250	20241103110000	-14400	5
+--> 2024-11-03 01:30:00	1	0	0	250	20241103120000	-18000	6
+--> 2024-12-30 19:00:00	19	30	0	250	20241231053000	-18000	0
+--> 2021-01-03 07:00:00	7	30	0	250	20210103173000	-18000	12
+SELECT toYear(day), toQuarter(day), toMonth(ny), toDayOfMonth(kolkata), toDayOfYear(day), toDayOfWeek(day), toDayOfWeek(day, 3), toYYYYMM(ny), toYYYYMMDD(kolkata) FROM t;
+--> 2024	1	3	9	69	6	7	202403	20240309
+--> 2024	1	3	10	70	7	1	202403	20240310
+--> 2024	1	3	10	70	7	1	202403	20240310
+--> 2024	4	11	3	308	7	1	202411	20241103
+--> 2024	4	11	3	308	7	1	202411	20241103
+--> 2024	4	12	31	365	1	2	202412	20241231
+--> 2021	1	1	3	3	7	1	202101	20210103
+SELECT toISOYear(day), toISOWeek(day), toWeek(day), toWeek(day, 1), toWeek(day, 6), toWeek(day, 7), toWeek(day, 9), toYearWeek(day), toYearWeek(day, 8) FROM t;
+--> 2024	10	9	10	10	10	10	202409	202410
+--> 2024	10	10	10	11	10	10	202410	202411
+--> 2024	10	10	10	11	10	10	202410	202411
+--> 2024	44	44	44	45	44	44	202444	202445
+--> 2024	44	44	44	45	44	44	202444	202445
+--> 2025	1	52	53	1	53	1	202452	202501
+--> 2020	53	1	0	1	52	1	202101	202102
+SELECT toStartOfHour(ny), toStartOfHour(kolkata), toStartOfFiveMinutes(ny), toStartOfDay(ny), toStartOfSecond(kolkata), toUnixTimestamp(toStartOfHour(ny)) FROM t;
+--> 2024-03-09 02:00:00	2024-03-09 13:00:00	2024-03-09 02:30:00	2024-03-09 00:00:00	2024-03-09 13:00:00.000	1709967600
+--> 2024-03-10 01:00:00	2024-03-10 12:00:00	2024-03-10 01:55:00	2024-03-10 00:00:00	2024-03-10 12:29:59.000	1710050400
+--> 2024-03-10 03:00:00	2024-03-10 12:00:00	2024-03-10 03:00:00	2024-03-10 00:00:00	2024-03-10 12:30:00.000	1710054000
+--> 2024-11-03 01:00:00	2024-11-03 11:00:00	2024-11-03 01:30:00	2024-11-03 00:00:00	2024-11-03 11:00:00.000	1730610000
+--> 2024-11-03 01:00:00	2024-11-03 12:00:00	2024-11-03 01:30:00	2024-11-03 00:00:00	2024-11-03 12:00:00.000	1730613600
+--> 2024-12-30 19:00:00	2024-12-31 05:00:00	2024-12-30 19:00:00	2024-12-30 00:00:00	2024-12-31 05:30:00.000	1735603200
+--> 2021-01-03 07:00:00	2021-01-03 17:00:00	2021-01-03 07:00:00	2021-01-03 00:00:00	2021-01-03 17:30:00.000	1609675200
+SELECT toStartOfYear(ny), toStartOfISOYear(day), toStartOfQuarter(day), toStartOfMonth(kolkata), toLastDayOfMonth(day), toMonday(day), toStartOfWeek(day), toLastDayOfWeek(day, 1) FROM t;
+--> 2024-01-01	2024-01-01	2024-01-01	2024-03-01	2024-03-31	2024-03-04	2024-03-03	2024-03-10
+--> 2024-01-01	2024-01-01	2024-01-01	2024-03-01	2024-03-31	2024-03-04	2024-03-10	2024-03-10
+--> 2024-01-01	2024-01-01	2024-01-01	2024-03-01	2024-03-31	2024-03-04	2024-03-10	2024-03-10
+--> 2024-01-01	2024-01-01	2024-10-01	2024-11-01	2024-11-30	2024-10-28	2024-11-03	2024-11-03
+--> 2024-01-01	2024-01-01	2024-10-01	2024-11-01	2024-11-30	2024-10-28	2024-11-03	2024-11-03
+--> 2024-01-01	2024-12-30	2024-10-01	2024-12-01	2024-12-31	2024-12-30	2024-12-29	2025-01-05
+--> 2021-01-01	2019-12-30	2021-01-01	2021-01-01	2021-01-31	2020-12-28	2021-01-03	2021-01-03
+SELECT toStartOfInterval(ny, INTERVAL 2 HOUR), toStartOfInterval(kolkata, INTERVAL 7 MINUTE), toStartOfInterval(day, INTERVAL 3 DAY), toStartOfInterval(day, INTERVAL 3 WEEK), toStartOfInterval(ny, INTERVAL 5 MONTH), toStartOfInterval(kolkata, INTERVAL 100 MILLISECOND) FROM t;
+--> 2024-03-09 02:00:00	2024-03-09 12:55:00	2024-03-09 00:00:00	2024-03-04	2024-03-01	2024-03-09 13:00:00.200
+--> 2024-03-10 00:00:00	2024-03-10 12:29:00	2024-03-09 00:00:00	2024-03-04	2024-03-01	2024-03-10 12:29:59.200
+--> 2024-03-10 03:00:00	2024-03-10 12:29:00	2024-03-09 00:00:00	2024-03-04	2024-03-01	2024-03-10 12:30:00.200
+--> 2024-11-03 00:00:00	2024-11-03 10:58:00	2024-11-01 00:00:00	2024-10-21	2024-08-01	2024-11-03 11:00:00.200
+--> 2024-11-03 00:00:00	2024-11-03 11:54:00	2024-11-01 00:00:00	2024-10-21	2024-08-01	2024-11-03 12:00:00.200
+--> 2024-12-30 18:00:00	2024-12-31 05:26:00	2024-12-28 00:00:00	2024-12-23	2024-08-01	2024-12-31 05:30:00.200
+--> 2021-01-03 06:00:00	2021-01-03 17:30:00	2021-01-03 00:00:00	2020-12-14	2020-11-01	2021-01-03 17:30:00.200
+SELECT toTypeName(date_trunc('month', ny)), toTypeName(date_trunc('month', kolkata)), toTypeName(date_trunc('hour', kolkata)), toTypeName(toStartOfDay(day, 'UTC')), toTypeName(day + INTERVAL 1 HOUR), toTypeName(kolkata - ny) FROM t LIMIT 1;
+--> Date	Date32	DateTime64(0, \'Asia/Kolkata\')	DateTime(\'UTC\')	DateTime	Decimal(18, 3)
+SELECT ny + INTERVAL 1 DAY, ny + INTERVAL 24 HOUR, ny - INTERVAL 1 WEEK, addMonths(kolkata, 2), subtractYears(day, 1), day + 1, kolkata + 1, addDays(ny, toDayOfWeek(ny)) FROM t;
+--> 2024-03-10 01:30:00	2024-03-10 03:30:00	2024-03-02 02:30:00	2024-05-09 13:00:00.250	2023-03-09	2024-03-10	2024-03-09 13:00:01.250	2024-03-15 02:30:00
+--> 2024-03-11 01:59:59	2024-03-11 02:59:59	2024-03-03 01:59:59	2024-05-10 12:29:59.250	2023-03-10	2024-03-11	2024-03-10 12:30:00.250	2024-03-17 01:59:59
+--> 2024-03-11 03:00:00	2024-03-11 03:00:00	2024-03-03 03:00:00	2024-05-10 12:30:00.250	2023-03-10	2024-03-11	2024-03-10 12:30:01.250	2024-03-17 03:00:00
+--> 2024-11-04 01:30:00	2024-11-04 00:30:00	2024-10-27 01:30:00	2025-01-03 11:00:00.250	2023-11-03	2024-11-04	2024-11-03 11:00:01.250	2024-11-10 01:30:00
+--> 2024-11-04 01:30:00	2024-11-04 01:30:00	2024-10-27 01:30:00	2025-01-03 12:00:00.250	2023-11-03	2024-11-04	2024-11-03 12:00:01.250	2024-11-10 01:30:00
+--> 2024-12-31 19:00:00	2024-12-31 19:00:00	2024-12-23 19:00:00	2025-02-28 05:30:00.250	2023-12-30	2024-12-31	2024-12-31 05:30:01.250	2024-12-31 19:00:00
+--> 2021-01-04 07:00:00	2021-01-04 07:00:00	2020-12-27 07:00:00	2021-03-03 17:30:00.250	2020-01-03	2021-01-04	2021-01-03 17:30:01.250	2021-01-10 07:00:00
+SELECT dateDiff('day', ny, kolkata), dateDiff('hour', day, ny), dateDiff('ms', ny, kolkata), dateDiff('week', toDate('2024-03-10'), day), age('month', toDate('2024-03-10'), day), age('day', toDateTime('2024-03-10 02:00:00'), ny) FROM t;
+--> 0	12	250	0	0	0
+--> 0	11	250	0	0	-1
+--> 0	12	250	0	0	0
+--> 0	10	250	34	7	237
+--> 0	11	250	34	7	237
+--> 1	29	250	43	9	295
+--> 0	17	250	-166	-38	-1161
+SELECT toRelativeMonthNum(day), toRelativeWeekNum(day), toRelativeDayNum(ny), toRelativeHourNum(kolkata), toRelativeMinuteNum(ny), toUnixTimestamp64Micro(kolkata) FROM t;
+--> 24291	2827	19791	475010	28499490	1709969400250000
+--> 24291	2827	19792	475033	28500899	1710053999250000
+--> 24291	2827	19792	475033	28500900	1710054000250000
+--> 24299	2861	20030	480744	28843530	1730611800250000
+--> 24299	2861	20030	480745	28843590	1730615400250000
+--> 24300	2870	20087	482130	28926720	1735603200250000
+--> 24253	2661	18630	447150	26827920	1609675200250000
+SELECT formatDateTime(kolkata, '%a %e %b %Y %r %f %z, %G-W%V-%u, %j %%'), dateName('weekday', day), dateName('day', ny), monthName(day) FROM t;
+--> Sat 9 Mar 2024 01:00 PM 250000 +0530, 2024-W10-6, 069 %	Saturday	9	March
+--> Sun 10 Mar 2024 12:29 PM 250000 +0530, 2024-W10-7, 070 %	Sunday	10	March
+--> Sun 10 Mar 2024 12:30 PM 250000 +0530, 2024-W10-7, 070 %	Sunday	10	March
+--> Sun 3 Nov 2024 11:00 AM 250000 +0530, 2024-W44-7, 308 %	Sunday	3	November
+--> Sun 3 Nov 2024 12:00 PM 250000 +0530, 2024-W44-7, 308 %	Sunday	3	November
+--> Tue 31 Dec 2024 05:30 AM 250000 +0530, 2025-W01-2, 366 %	Monday	30	December
+--> Sun 3 Jan 2021 05:30 PM 250000 +0530, 2020-W53-7, 003 %	Sunday	3	January
+SELECT sum(toUInt32(toStartOfHour(x))), sum(toHour(x)), sum(toYYYYMMDD(x)), sum(toUInt32(x + INTERVAL 30 DAY)), sum(toUInt32(toStartOfDay(x))) FROM (SELECT toDateTime(1700000000 + number * 7919, 'Europe/Berlin') AS x FROM numbers(5000));
+--> 8598958696800	57522	101203134453	8611927706100	8598751617600
+
+-- A day that began at one in the morning, the ends of months, and times before 1970.
+SELECT toStartOfDay(toDateTime('2018-11-04 12:00:00', 'America/Sao_Paulo')), toDate('2024-01-31') + INTERVAL 1 MONTH, toDate('2024-02-29') + INTERVAL 1 YEAR;
+--> 2018-11-04 01:00:00	2024-02-29	2025-02-28
+SELECT toYear(x), toHour(x), toMillisecond(x), toDayOfWeek(x), date_trunc('month', x), x + INTERVAL 1 DAY FROM (SELECT toDateTime64('1950-03-05 03:47:09.12', 2) AS x);
+--> 1950	3	120	7	1950-03-01	1950-03-06 03:47:09.12
+SELECT toStartOfWeek(toDate(0)), toStartOfMonth(toDate32('1950-03-05')), toYear(NULL), toYear(CAST(NULL AS Nullable(Date)));
+--> 1970-01-01	1970-01-01	\N	\N
+-- Rounding clamps, so that it never falls.
+--@ own
+SELECT toStartOfHour(toDateTime64('1950-03-05 03:47:09', 0)), toStartOfHour(toDateTime64('2250-03-05 03:47:09', 0));
+--> 1970-01-01 00:00:00	2106-02-07 06:28:15
+
+SELECT makeDate(2023, 2, 30), makeDate(2023, 13, 1), makeDate32(1950, 60), makeDateTime(2024, 3, 5, 25, 0, 0, 'Asia/Tokyo'), fromUnixTimestamp(86400), fromUnixTimestamp64Milli(-1, 'UTC');
+--> 2023-03-02	1970-01-01	1950-03-01	2024-03-06 01:00:00	1970-01-02 00:00:00	1969-12-31 23:59:59.999
+SELECT parseDateTime('5 March 2024 12:30 AM +0530', '%e %M %Y %h:%i %p %z'), parseDateTime('24 060', '%y %j', 'Asia/Tokyo'), parseDateTimeOrNull('2023-02-29', '%F'), parseDateTimeOrZero('2023-02-28x', '%F');
+--> 2024-03-04 19:00:00	2024-02-29 00:00:00	\N	1970-01-01 00:00:00
+SELECT today() - yesterday(), toDate(now()) = today(), toTypeName(now64(6, 'UTC')), timezoneOf(toTimeZone(now(), 'Asia/Tokyo'));
+--> 1	1	DateTime64(6, \'UTC\')	Asia/Tokyo
+SELECT parseDateTime('2023-2-3', '%F');
+--! CANNOT_PARSE_DATETIME
+SELECT formatDateTime(now(), '%q');
+--! BAD_ARGUMENTS
+SELECT toHour(today());
+--! ILLEGAL_TYPE_OF_ARGUMENT
+SELECT toYear('2024-03-05');
+--! ILLEGAL_TYPE_OF_ARGUMENT
+SELECT dateDiff('fortnight', today(), today());
+--! BAD_ARGUMENTS
+SELECT toStartOfInterval(now(), INTERVAL 0 HOUR);
+--! ARGUMENT_OUT_OF_BOUND
+SELECT toHour(now(), 'Mars/Olympus');
+--! BAD_ARGUMENTS
