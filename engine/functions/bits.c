@@ -89,10 +89,16 @@ static bool run_test(const Call *call, const Exec *exec, const Arg *args, size_t
     return true;
 }
 
+STRIP_KERNEL2(test_valid_bit, uint64_t, uint64_t, a >> b & 1)
+
 static bool bind_test(const Planning *planning, Call *call, Error *err) {
     call->result = type_of(TYPE_UINT8);
     call->run = run_test;
-    return call_expect_integers(call, err);
+    TRY(call_expect_integers(call, err));
+    if (call->arg_count == 2 && call->constants[1] &&
+        (uint64_t)column_integer(call->constants[1], 0) < bits_of(call->arg_types[0]))
+        call_use_strips(planning, call, LANE_INTEGER, test_valid_bit);
+    return true;
 }
 
 #define ENTRY(function, arity, binder, how) \

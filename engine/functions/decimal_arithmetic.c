@@ -75,7 +75,33 @@ TEMPLATE bool operate_in_lane(const Strip *strip, bool is_wide, Error *err) {
     }
 }
 
-static bool operate_on_narrow(const Strip *strip, Error *err) { return operate_in_lane(strip, false, err); }
+KERNEL unsigned bits_needed(const int64_t *values, int64_t factor, size_t rows) {
+    uint64_t bits = 1;
+    for (size_t i = 0; i < rows; i++) bits |= (uint64_t)(values[i] < 0 ? ~values[i] : values[i]);
+    return 128 - __builtin_clzll(bits) - __builtin_clzll(factor);
+}
+
+/* Declines unless the sizes of the operands show that no row can overflow. */
+KERNEL bool operate_unchecked(const Strip *strip) {
+    const DecimalPlan *plan = strip->data;
+    Operation operation = call_operation(strip->call);
+    if (operation > OPERATION_MULTIPLY) return false;
+    const int64_t *a = strip->in[0], *b = strip->in[1];
+    int64_t *restrict out = strip->out, a_factor = (int64_t)plan->factors[0], b_factor = (int64_t)plan->factors[1];
+    size_t rows = strip->rows;
+    unsigned a_bits = bits_needed(a, a_factor, rows), b_bits = bits_needed(b, b_factor, rows);
+    if ((operation == OPERATION_MULTIPLY ? a_bits + b_bits : MAX(a_bits, b_bits) + 1) >= 8 * plan->width) return false;
+    if (operation == OPERATION_MINUS) b_factor = -b_factor;
+    if (operation == OPERATION_MULTIPLY)
+        for (size_t i = 0; i < rows; i++) out[i] = a[i] * b[i];
+    else
+        for (size_t i = 0; i < rows; i++) out[i] = a[i] * a_factor + b[i] * b_factor;
+    return true;
+}
+
+static bool operate_on_narrow(const Strip *strip, Error *err) {
+    return operate_unchecked(strip) || operate_in_lane(strip, false, err);
+}
 static bool operate_on_wide(const Strip *strip, Error *err) { return operate_in_lane(strip, true, err); }
 
 static unsigned digits_of_width(size_t width) {

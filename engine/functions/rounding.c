@@ -3,6 +3,7 @@
 #include "engine/functions/arithmetic.h"
 #include "engine/functions/cast.h"
 #include "engine/functions/composite.h"
+#include "engine/functions/divider.h"
 #include "engine/types/decimal.h"
 
 #include <math.h>
@@ -64,40 +65,71 @@ static bool round_floats(const Strip *strip, Error *err) {
 
 /* ---- Integers and Decimals ---- */
 
-static inline UInt128 round_to_step(Int128 value, Int128 step, RoundMode mode) {
-    bool is_narrow = value == (int64_t)value && step == (int64_t)step;
-    Int128 quotient = is_narrow ? (int64_t)value / (int64_t)step : value / step, rest = value - quotient * step;
-    Int128 towards_zero = rest < 0 ? -rest : rest, away = step - towards_zero;
-    bool goes_away;
+/* Whether a value that lies `rest` past a multiple of the step goes to the next one from zero. */
+TEMPLATE bool goes_away(RoundMode mode, UInt128 rest, UInt128 step, bool is_negative, bool is_odd) {
     switch (mode) {
-    case ROUND_NEAREST: goes_away = towards_zero >= away; break;
-    case ROUND_BANKERS: goes_away = towards_zero > away || (towards_zero == away && quotient % 2); break;
-    case ROUND_FLOOR: goes_away = rest < 0; break;
-    case ROUND_CEIL: goes_away = rest > 0; break;
-    default: goes_away = false;
+    case ROUND_NEAREST: return rest >= step - rest;
+    case ROUND_BANKERS: return rest > step - rest || (rest == step - rest && is_odd);
+    case ROUND_FLOOR: return is_negative & (rest != 0);
+    case ROUND_CEIL: return !is_negative & (rest != 0);
+    default: return false;
     }
-    return (UInt128)(quotient + goes_away * (value < 0 ? -1 : 1)) * (UInt128)step;
 }
 
-/* A step that the type cannot hold gives zero. */
+/* Zero if the type cannot hold the step; every value then rounds to zero. */
+static Int128 step_keeping(const Type *type, int digits) {
+    Int128 greatest = (Int128)(~(UInt128)0 >> (8 * (sizeof(Int128) - type->width) + type_has_sign(type)));
+    int dropped = MAX(type->scale - digits, 0);
+    return dropped <= DECIMAL_DIGITS_MAX && power_of_ten(dropped) <= greatest ? power_of_ten(dropped) : 0;
+}
+
 static bool round_exact(const Strip *strip, Error *err) {
     const Call *call = strip->call;
-    const Type *type = call->result;
     const Int128 *values = strip->in[0], *digits = strip->in[1];
-    Int128 greatest = (Int128)(~(UInt128)0 >> (8 * (sizeof(Int128) - type->width) + type_has_sign(type))), step = 0;
-    UInt128 *out = strip->out;
+    UInt128 *out = strip->out, step = step_keeping(call->result, 0);
     for (size_t i = 0; i < strip->rows; i++) {
-        if (i == 0 || (call->arg_count > 1 && digits[i] != digits[i - 1])) {
-            Int128 kept = call->arg_count > 1 ? digits[i] : 0, dropped = MAX(type->scale - kept, 0);
-            TRY(check_digits(call, (double)kept, err));
-            step = dropped <= DECIMAL_DIGITS_MAX && power_of_ten(dropped) <= greatest ? power_of_ten(dropped) : 0;
+        if (call->arg_count > 1 && (i == 0 || digits[i] != digits[i - 1])) {
+            TRY(check_digits(call, (double)digits[i], err));
+            step = step_keeping(call->result, (int)digits[i]);
         }
-        out[i] = step ? round_to_step(values[i], step, (RoundMode)call->def->variant) : 0;
+        bool is_negative = values[i] < 0;
+        UInt128 size = is_negative ? -(UInt128)values[i] : (UInt128)values[i], quotient = step ? size / step : 0;
+        quotient += goes_away((RoundMode)call->def->variant, size - quotient * step, step, is_negative, quotient % 2);
+        out[i] = is_negative ? -quotient * step : quotient * step;
     }
     return true;
 }
 
 STRIP_KERNEL1(keep_integers, uint64_t, uint64_t, a)
+
+/* The usual case: at most 64 bits, and one step that is known when planning. */
+KERNEL bool round_by_known_step(const Strip *strip, Error *err) {
+    RoundMode mode = (RoundMode)strip->call->def->variant;
+    const uint64_t *values = strip->in[0], step = *(const uint64_t *)strip->data,
+                   has_sign = type_has_sign(strip->call->result);
+    uint64_t *restrict out = strip->out;
+    Divider by = divider_for(step, 64);
+    for (size_t i = 0, rows = strip->rows; i < rows; i++) {
+        uint64_t sign = -(values[i] >> 63 & has_sign), size = (values[i] ^ sign) - sign;
+        uint64_t quotient = divide64(size, by);
+        quotient += goes_away(mode, size - quotient * step, step, sign, quotient % 2);
+        out[i] = (quotient * step ^ sign) - sign;
+    }
+    return true;
+}
+
+static void bind_exact(const Planning *planning, Call *call) {
+    const Type *type = call->result;
+    bool is_known = type->width <= sizeof(uint64_t) && (call->arg_count == 1 || call->constants[1]);
+    Int128 kept = is_known && call->arg_count > 1 ? column_wide_integer(call->constants[1], 0) : 0;
+    uint64_t step = is_known && kept >= INT16_MIN && kept <= INT16_MAX ? (uint64_t)step_keeping(type, (int)kept) : 0;
+    if (!step) {
+        call_use_strips(planning, call, LANE_WIDE, round_exact);
+        return;
+    }
+    call_use_strips(planning, call, LANE_INTEGER, step == 1 ? keep_integers : round_by_known_step)->data =
+        arena_copy(planning->arena, &step, sizeof step);
+}
 
 static bool bind_round(const Planning *planning, Call *call, Error *err) {
     TRY(call_expect_numbers(call, err));
@@ -105,10 +137,8 @@ static bool bind_round(const Planning *planning, Call *call, Error *err) {
     call->result = call->arg_types[0];
     if (type_is_float(call->result))
         call_use_strips(planning, call, LANE_FLOAT, round_floats);
-    else if (type_is_integer(call->result) && call->arg_count == 1)
-        call_use_strips(planning, call, LANE_INTEGER, keep_integers);
     else
-        call_use_strips(planning, call, LANE_WIDE, round_exact);
+        bind_exact(planning, call);
     return true;
 }
 

@@ -145,6 +145,39 @@ static inline char *write_step(char *out, Step step, const int32_t *values) {
     }
 }
 
+/* For a format of bytes and padded numbers only, whose text is the same row after row but for its digits. */
+typedef struct Stencil {
+    char text[PADDING_BYTES];
+    size_t size, count;
+    struct {
+        uint8_t field, at, width;
+    } numbers[PADDING_BYTES];
+} Stencil;
+
+static bool cut_stencil(const TimeFormat *format, Stencil *stencil) {
+    for (const Step *step = format->steps; step < format->steps + format->step_count; step++) {
+        size_t width = step->field == FIELD_NONE ? 1 : step->filler == '0' ? step->width : 0;
+        if (!width || stencil->size + width > sizeof stencil->text) return false;
+        stencil->text[stencil->size] = step->filler;
+        if (step->field != FIELD_NONE) {
+            stencil->numbers[stencil->count].field = step->field;
+            stencil->numbers[stencil->count].at = (uint8_t)stencil->size;
+            stencil->numbers[stencil->count++].width = step->width;
+        }
+        stencil->size += width;
+    }
+    return true;
+}
+
+/* The text is copied whole, and what is too much falls on later rows or the padding. */
+static inline char *write_by_stencil(char *restrict out, const Stencil *stencil, const int32_t *values) {
+    memcpy(out, stencil->text, sizeof stencil->text);
+    for (size_t i = 0; i < stencil->count; i++)
+        write_number(out + stencil->numbers[i].at, (uint32_t)values[stencil->numbers[i].field],
+                     stencil->numbers[i].width, '0');
+    return out + stencil->size;
+}
+
 static void write_strip(const TimeFormat *format, const int64_t *times, size_t rows, Column *out) {
     bool needs_week = false;
     for (size_t i = 0; i < format->step_count; i++)
@@ -154,6 +187,8 @@ static void write_strip(const TimeFormat *format, const int64_t *times, size_t r
     Series local = utc;
     series_to_local(&local, format->clock.zone);
     Fields fields = {.day = INT64_MIN};
+    Stencil stencil = {0};
+    bool has_stencil = cut_stencil(format, &stencil);
     const Step *steps = format->steps, *steps_end = steps + format->step_count;
     for (size_t i = 0; i < rows; i++) {
         int64_t day = floor_divide(local.values[i], SECONDS_PER_DAY);
@@ -161,7 +196,10 @@ static void write_strip(const TimeFormat *format, const int64_t *times, size_t r
         set_time(&fields, (uint32_t)(local.values[i] - day * SECONDS_PER_DAY),
                  clock_nanoseconds(&format->clock, times[i]), local.values[i] - utc.values[i]);
         char *begin = column_begin_string(out, format->step_count * STEP_BYTES_MAX), *end = begin;
-        for (const Step *step = steps; step < steps_end; step++) end = write_step(end, *step, fields.values);
+        if (has_stencil)
+            end = write_by_stencil(end, &stencil, fields.values);
+        else
+            for (const Step *step = steps; step < steps_end; step++) end = write_step(end, *step, fields.values);
         column_end_string(out, end - begin);
     }
 }
