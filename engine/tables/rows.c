@@ -67,6 +67,34 @@ static bool check_deleted_flags(const Column *flags, Error *err) {
     return true;
 }
 
+static bool in_same_nested(const TableColumn *a, const TableColumn *b) {
+    const char *dot = a->type->kind == TYPE_ARRAY && b->type->kind == TYPE_ARRAY ? strchr(a->name, '.') : NULL;
+    return dot && a->stored_name && b->stored_name && !strncmp(a->name, b->name, (size_t)(dot - a->name) + 1);
+}
+
+/* The arrays of a Nested have one length in each row. One that was not given takes it from the others. */
+static bool align_nested(const Table *table, const Batch *given, size_t column, Batch *rows, Error *err) {
+    const TableColumn *columns = table->columns.items;
+    if (!table_is_durable(table) || !in_same_nested(&columns[column], &columns[column])) return true;
+    size_t first = 0;
+    while (first < table->declared_count &&
+           !(given->columns[first] && in_same_nested(&columns[column], &columns[first])))
+        first++;
+    if (first == column || first == table->declared_count) return true;
+    AUTO(column) Column *model = column_flatten(rows->columns[first]);
+    if (!given->columns[column] && !columns[column].default_value) {
+        AUTO(column) Column *elements = column_new(columns[column].type->children[0]);
+        column_append_defaults(elements, model->offsets[model->rows]);
+        column_release(&rows->columns[column]);
+        rows->columns[column] = column_new_array(columns[column].type, elements, model->offsets, model->rows);
+        return true;
+    }
+    AUTO(column) Column *own = column_flatten(rows->columns[column]);
+    return !memcmp(own->offsets, model->offsets, (model->rows + 1) * sizeof *own->offsets) ||
+           FAIL(err, ERR_SIZES_OF_ARRAYS_DONT_MATCH, "%s and %s belong to one Nested, but differ in length",
+                excerpt(str_from(columns[first].name)).text, excerpt(str_from(columns[column].name)).text);
+}
+
 bool table_complete_rows(const Table *table, const Exec *exec, const TimeZone *zone, const Batch *given,
                          const Batch *absent, Batch **out, Error *err) {
     AUTO(batch) Batch *rows = batch_new(table->columns.count, given->rows);
@@ -74,6 +102,7 @@ bool table_complete_rows(const Table *table, const Exec *exec, const TimeZone *z
         if (!table->columns.items[*i].stored_name) continue;
         TRY(fill_declared(table, exec, zone, *i, given->columns[*i], absent ? absent->columns[*i] : NULL, rows, err));
     }
+    for (size_t i = 0; i < table->declared_count; i++) TRY(align_nested(table, given, i, rows, err));
     for (size_t i = 0; i < table->columns.count; i++) {
         if (!table->columns.items[i].stored_name)
             column_release(&rows->columns[i]);
