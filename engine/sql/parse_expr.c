@@ -69,9 +69,12 @@ static bool is_number(const AstExpr *expr) {
 
 /* Whether the text is brackets around plain numbers and strings. */
 static bool is_literal_collection(Str text) {
-    for (Token token = lex(text, 0); token.kind != TOKEN_END; token = lex(text, token.end))
-        if (token.kind != TOKEN_NUMBER && token.kind != TOKEN_STRING && !token_is_any(&token, "[ ] ( ) , -"))
-            return false;
+    bool value_may_start = true;
+    for (Token token = lex(text, 0); token.kind != TOKEN_END; token = lex(text, token.end)) {
+        bool is_value = token.kind == TOKEN_NUMBER || token.kind == TOKEN_STRING;
+        if (!is_value && !token_is_any(&token, value_may_start ? "[ ] ( ) -" : "] ) ,")) return false;
+        value_may_start = token_is_any(&token, "[ ( ,");
+    }
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "engine/engine_state.h"
 #include "engine/sql/lexer.h"
+#include "engine/views/view.h"
 
 enum { READ_BYTES = 1 << 20 };
 
@@ -44,8 +45,17 @@ static bool add_listed_target(Insert *insert, const AstExpr *listed, Error *err)
                 "%s is computed, and cannot be given a value", name.text);
 }
 
+/* A view with TO takes the columns that it selects, which need not be all those of its table. */
+static bool add_default_targets(Insert *insert, Error *err) {
+    const View *view = find_object(&insert->run->planning, AST_OBJECT_TABLE, &insert->run->statement->table)->view;
+    if (!view || view->target->view == view) return add_all_targets(insert, &(AstNames){0}, err);
+    for (size_t i = 0; i < query_schema(view->query)->count; i++)
+        if (view->columns[i] != NOT_FOUND) TRY(add_target(insert, view->columns[i], err));
+    return true;
+}
+
 static bool find_targets(Insert *insert, const AstExprList *listed, Error *err) {
-    if (!listed->count) TRY(add_all_targets(insert, &(AstNames){0}, err));
+    if (!listed->count) TRY(add_default_targets(insert, err));
     VEC_EACH (item, listed) TRY(add_listed_target(insert, *item, err) || WITH_POSITION(err, (*item)->position));
     return insert->targets.count || FAIL(err, ERR_INCORRECT_QUERY, "the INSERT gives no column");
 }

@@ -41,6 +41,16 @@ SELECT * FROM kinds;
 --> [1,NULL,-3]	{'k':[1],'j':[]}	('2024-01-02','a)')	0.12345678901234567891	y	true	61f0c404-5cb3-11e7-907b-a6006ad3dba0	2024-01-02 03:04:05.678	low
 --> [2]	{'k':[2]}	('2024-01-03','it\'s')	-1	x	false	61f0c404-5cb3-11e7-907b-a6006ad3dba1	2024-01-02 00:00:00.000	A
 
+CREATE TABLE carts (id UInt8, items Nested(sku String, n UInt8)) ENGINE = MergeTree ORDER BY id;
+INSERT INTO carts VALUES (1, ['a', 'b'], [1]);
+--! SIZES_OF_ARRAYS_DONT_MATCH
+INSERT INTO carts (id, items.sku) VALUES (2, ['a', 'b']);
+CREATE MATERIALIZED VIEW to_carts TO carts AS SELECT toUInt8(id) AS id FROM t WHERE 0;
+INSERT INTO to_carts VALUES (3);
+SELECT * FROM carts ORDER BY id;
+--> 2	['a','b']	[0,0]
+--> 3	[]	[]
+
 -- A refused row is named, and nothing of its statement is kept.
 --@ own
 INSERT INTO t (id) VALUES (20), (4294967296);
