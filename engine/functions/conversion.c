@@ -162,21 +162,6 @@ static bool read_zone(const Planning *planning, Call *call, Conversion *conversi
 
 static bool bind_to_type(const Planning *planning, Call *call, Error *err);
 
-/* A time that the result cannot hold wraps, and one such row would make a granule's range rule out its neighbours. So
- * those conversions go through twins that do not claim to be monotonic. */
-static void disclaim_order_if_wrapping(Call *call) {
-    static const FunctionDef to_date = {"toDate", .args_min = 1, .args_max = 2, .bind = bind_to_type,
-                                        .variant = TYPE_DATE};
-    static const FunctionDef to_datetime = {"toDateTime", .args_min = 1, .args_max = 3, .bind = bind_to_type,
-                                            .variant = TYPE_DATETIME};
-    TypeKind from = call->arg_types[0]->kind, to = call->result->kind;
-    if (!(call->def->flags & FUNCTION_MONOTONIC) || !type_is_time(call->arg_types[0]) || from == TYPE_DATETIME ||
-        from == to)
-        return;
-    if (to == TYPE_DATE) call->def = &to_date;
-    if (to == TYPE_DATETIME) call->def = &to_datetime;
-}
-
 static bool bind_to_type(const Planning *planning, Call *call, Error *err) {
     static const CastMode modes[] = {CAST_PLAIN, CAST_OR_NULL, CAST_OR_ZERO, CAST_ACCURATE_OR_NULL};
     intptr_t variant = call->def->variant;
@@ -191,7 +176,6 @@ static bool bind_to_type(const Planning *planning, Call *call, Error *err) {
     size_t arg = 1;
     TRY(read_size(call, kind, &arg, err) && read_zone(planning, call, conversion, &arg, err));
     TRY(cast_check(call->arg_types[0], call->result, err));
-    disclaim_order_if_wrapping(call);
     if (flavour == OR_NULL) call->result = type_nullable(call->result);
     if (flavour == OR_ZERO && kind == TYPE_DATE32) conversion->mode = CAST_OR_NULL;
     if (flavour == OR_DEFAULT || (flavour == OR_ZERO && kind == TYPE_DATE32))

@@ -7,6 +7,7 @@
 #include "engine/columns/sort.h"
 #include "engine/functions/cast.h"
 #include "engine/tables/bloom.h"
+#include "engine/types/decimal.h"
 
 typedef enum TestKind { TEST_ALL, TEST_ANY, TEST_BOUNDS, TEST_MEMBERS, TEST_BLOOM } TestKind;
 
@@ -206,6 +207,22 @@ const Pruner *pruner_new(const Planning *planning, const Table *table, const Con
 
 /* ---- Running the tests. Each clears the flags of the granules that it rules out. ---- */
 
+static int64_t seconds_at(const Column *times, size_t row) {
+    const int64_t day_seconds = 86400;
+    const Column *flat = column_resolve(times, &row);
+    int64_t value = column_integer(flat, row);
+    return type_is_date(flat->type) ? value * day_seconds : value / (int64_t)powers_of_ten[flat->type->scale];
+}
+
+/* Date and DateTime wrap around at their ends, so a function keeps the order only of times that are well within them.
+ */
+static bool is_in_order(const Pruner *pruner, const TablePart *part, Range range, size_t granule) {
+    const int64_t start_of_1971 = 31536000, start_of_2105 = 4260211200;
+    if (range.least->kind == EXPR_INPUT) return true;
+    return seconds_at(table_part_summary(pruner->table, part, range.bounds), granule) >= start_of_1971 &&
+           seconds_at(table_part_summary(pruner->table, part, range.bounds + 1), granule) < start_of_2105;
+}
+
 static Column *evaluate_on_bounds(const Pruner *pruner, const TablePart *part, Range range, const Expr *expr) {
     AUTO(batch) Batch *bounds = batch_new(2, part->part->granule_count);
     for (size_t i = 0; i < 2; i++) {
@@ -221,14 +238,16 @@ static Column *evaluate_on_bounds(const Pruner *pruner, const TablePart *part, R
 static void test_bounds(const Pruner *pruner, const Test *test, const TablePart *part, uint8_t *chosen) {
     AUTO(column) Column *verdicts = evaluate_on_bounds(pruner, part, test->range, test->rules_out);
     AUTO(selection) Selection ruled_out = verdicts ? selection_where(verdicts) : (Selection){0};
-    for (size_t i = 0; i < ruled_out.count; i++) chosen[ruled_out.rows[i]] = 0;
+    for (size_t i = 0; i < ruled_out.count; i++)
+        if (is_in_order(pruner, part, test->range, ruled_out.rows[i])) chosen[ruled_out.rows[i]] = 0;
 }
 
 static void test_members(const Pruner *pruner, const Test *test, const TablePart *part, uint8_t *chosen) {
     AUTO(column) Column *least = evaluate_on_bounds(pruner, part, test->range, test->range.least);
     AUTO(column) Column *greatest = evaluate_on_bounds(pruner, part, test->range, test->range.greatest);
     for (size_t granule = 0; least && greatest && granule < least->rows; granule++) {
-        size_t low = 0, high = chosen[granule] ? test->members->rows : 0;
+        if (!chosen[granule] || !is_in_order(pruner, part, test->range, granule)) continue;
+        size_t low = 0, high = test->members->rows;
         while (low < high) {
             size_t middle = low + (high - low) / 2;
             if (column_compare(test->members, middle, least, granule) < 0)
@@ -236,7 +255,7 @@ static void test_members(const Pruner *pruner, const Test *test, const TablePart
             else
                 high = middle;
         }
-        chosen[granule] &= low < test->members->rows && column_compare(test->members, low, greatest, granule) <= 0;
+        chosen[granule] = low < test->members->rows && column_compare(test->members, low, greatest, granule) <= 0;
     }
 }
 

@@ -72,6 +72,13 @@ SELECT k FROM odd WHERE k != 7;
 --> 2
 --> 3
 
+-- A time that a Date cannot hold must not hide its neighbours.
+CREATE TABLE eras (id UInt8, at DateTime64(3)) ENGINE = MergeTree ORDER BY id;
+INSERT INTO eras VALUES (1, '1969-06-01 00:00:00'), (2, '2024-03-04 05:06:07'), (3, '2200-01-01 00:00:00');
+--@ own
+SELECT id FROM eras WHERE toDate(at) = '2024-03-04' AND toStartOfHour(at) IN ('2024-03-04 05:00:00');
+--> 2
+
 -- Indexes.
 CREATE TABLE indexed (id UInt32, tag String, tags Array(String), size Int16,
     INDEX by_tag tag TYPE bloom_filter GRANULARITY 1, INDEX by_tags tags TYPE bloom_filter(0.001) GRANULARITY 1,
