@@ -246,7 +246,8 @@ static bool refuse_unknown_function(const char *name, Error *err) {
     }
     Suggestion suggestion = {.wanted = name};
     for (size_t i = 0; function_at(i); i++) suggestion_offer(&suggestion, function_at(i)->name);
-    for (size_t i = 0; aggregate_at(i); i++) suggestion_offer(&suggestion, aggregate_at(i)->name);
+    AUTO(arena) Arena *names = arena_new();
+    aggregate_suggest(names, &suggestion);
     return WITH_SUGGESTION(err, &suggestion);
 }
 

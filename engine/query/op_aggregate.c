@@ -100,7 +100,9 @@ typedef struct Merge {
 
 static bool merge_aggregate(void *context, size_t index, size_t worker, Error *err) {
     const Merge *merge = context;
-    const Accumulator *into = &merge->into->accumulators[index], *from = &merge->from->accumulators[index];
+    Accumulator *into = &merge->into->accumulators[index], *from = &merge->from->accumulators[index];
+    /* A share dies once it has joined the first groups, whereas each grouping set reads those again. */
+    if (merge->into == merge->into->owner->groups.items) return accumulator_absorb(into, merge->ids, from, err);
     const Aggregate *aggregate = into->aggregate;
     return aggregate->ops->merge(aggregate, (States){into->states.data, aggregate->state_bytes, into->arena},
                                  merge->ids, (ConstStates){from->states.data, aggregate->state_bytes},

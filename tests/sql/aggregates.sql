@@ -134,3 +134,6 @@ SELECT groupArray(0)(id) FROM sales;
 --! BAD_ARGUMENTS
 SELECT corrArray([1, 2], [1]);
 --! SIZES_OF_ARRAYS_DONT_MATCH
+--@ own
+SELECT uniqExcatMerge(id) FROM sales;
+--! UNKNOWN_FUNCTION uniqExactMerge
