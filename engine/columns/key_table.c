@@ -3,8 +3,9 @@
  * 1. Where every key column has few values in this batch (a constant, a dictionary, an integer with a narrow range or
  *    few distinct values), the columns' codes are combined into one small number per row. Only the first row of each
  *    combination goes on to stage 2, and the rest copy its answer from an array.
- * 2. Each row becomes one 64-bit word and is looked up by linear probing. Integer keys that fit are packed into the
- * word and need no other comparison; for other keys it is a hash, and a match is confirmed against the stored key. */
+ * 2. Each row becomes one 64-bit word. Integer keys that fit are packed into the word; for other keys it is a hash, and
+ *    a match is confirmed against the stored key. Packed words that lie close together, as identifiers do, index an
+ *    array. All others are looked up by linear probing. */
 #include "engine/columns/key_table.h"
 
 #include "engine/base/hash.h"
@@ -18,6 +19,9 @@ enum {
     COMBINATIONS_MAX = 1 << 19,
     SPARSE_BITS = 10,
     SPARSE_VALUES_MAX = 1 << (SPARSE_BITS - 2),
+    /* The range of the words, for each key, below which the array is taken up and above which it is given up. */
+    DENSE_ENTER_SPREAD = 8,
+    DENSE_LEAVE_SPREAD = 16,
     KEYS_MAX = 1 << 30,
 };
 
@@ -30,7 +34,10 @@ struct KeyTable {
     Batch *keys;
     bool packed;
     Slot *slots;
-    size_t slot_count; /* A power of two, at most half used; or 0. */
+    size_t slot_count;        /* A power of two, at most half used; or 0. */
+    uint64_t least, greatest; /* Of the packed words so far. */
+    uint32_t *dense;          /* In place of the slots: the id plus one of each word from `dense_first` on. */
+    uint64_t dense_first, dense_count;
 };
 
 static bool is_native_integer(const Type *type) {
@@ -41,6 +48,7 @@ KeyTable *key_table_new(const Type *const *types, size_t type_count) {
     KeyTable *table = NEW(KeyTable);
     table->keys = batch_new(type_count, 0);
     table->packed = true;
+    table->least = UINT64_MAX;
     size_t bytes = 0;
     for (size_t i = 0; i < type_count; i++) {
         table->keys->columns[i] = column_new(types[i]);
@@ -55,11 +63,41 @@ void key_table_release(KeyTable **table) {
     if (!dying) return;
     batch_release(&dying->keys);
     memory_free(dying->slots);
+    memory_free(dying->dense);
     memory_free(dying);
 }
 
 size_t key_table_count(const KeyTable *table) { return table->keys->rows; }
 const Batch *key_table_keys(const KeyTable *table) { return table->keys; }
+
+/* `span` finds the range of some values, and `add` adds each one's distance from the least, times a weight, to its
+ * code. Signed values count as unsigned, which only makes a range across zero look wide. */
+#define DEFINE_RANGE_KERNELS(Item)                                                                                   \
+    KERNEL uint64_t span_##Item(const void *data, size_t rows, uint64_t *least) {                                    \
+        const Item *values = data;                                                                                   \
+        Item low = values[0], high = values[0];                                                                      \
+        for (size_t i = 0; i < rows; i++) low = MIN(low, values[i]), high = MAX(high, values[i]);                    \
+        *least = low;                                                                                                \
+        return (uint64_t)high - low;                                                                                 \
+    }                                                                                                                \
+    KERNEL void add_##Item(uint32_t *restrict codes, const void *data, size_t rows, uint64_t least, size_t weight) { \
+        const Item *values = data;                                                                                   \
+        for (size_t i = 0; i < rows; i++) codes[i] += (uint32_t)(values[i] - (Item)least) * (uint32_t)weight;        \
+    }
+DEFINE_RANGE_KERNELS(uint8_t)
+DEFINE_RANGE_KERNELS(uint16_t)
+DEFINE_RANGE_KERNELS(uint32_t)
+DEFINE_RANGE_KERNELS(uint64_t)
+
+static const struct {
+    uint64_t (*span)(const void *data, size_t rows, uint64_t *least);
+    void (*add)(uint32_t *codes, const void *data, size_t rows, uint64_t least, size_t weight);
+} range_kernels[] = {
+    [1] = {span_uint8_t, add_uint8_t},
+    [2] = {span_uint16_t, add_uint16_t},
+    [4] = {span_uint32_t, add_uint32_t},
+    [8] = {span_uint64_t, add_uint64_t},
+};
 
 /* ---- Stage 2: probing ---- */
 
@@ -139,35 +177,97 @@ TEMPLATE void probe_rows(Probe *probe, size_t begin, size_t count, bool packed, 
     }
 }
 
+/* Written at once: a fresh page that is read first faults twice, and the second time interrupts every other core. */
+static void *new_index(size_t bytes) { return memset(memory_alloc(bytes), 0, bytes); }
+
+static inline void place_slot(KeyTable *table, Slot slot) {
+    size_t mask = table->slot_count - 1, at = (table->packed ? hash_integer(slot.word) : slot.word) & mask;
+    while (table->slots[at].id_plus_one) at = (at + 1) & mask;
+    table->slots[at] = slot;
+}
+
 static void reserve_slots(KeyTable *table, size_t key_count) {
     if (2 * key_count <= table->slot_count) return;
-    size_t slot_count = MAX(table->slot_count, (size_t)8);
-    while (slot_count < 2 * key_count) slot_count *= 2;
-    Slot *slots = NEW_ZEROED_ARRAY(Slot, slot_count);
-    for (size_t i = 0; i < table->slot_count; i++) {
-        Slot slot = table->slots[i];
-        if (!slot.id_plus_one) continue;
-        size_t at = (table->packed ? hash_integer(slot.word) : slot.word) & (slot_count - 1);
-        while (slots[at].id_plus_one) at = (at + 1) & (slot_count - 1);
-        slots[at] = slot;
+    AUTO(memory) Slot *old = table->slots;
+    size_t old_count = table->slot_count;
+    for (table->slot_count = 8; table->slot_count < 2 * key_count;) table->slot_count *= 2;
+    table->slots = new_index(table->slot_count * sizeof(Slot));
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].id_plus_one) place_slot(table, old[i]);
+}
+
+static void insert_hashed(KeyTable *table, Probe *probe, size_t rows) {
+    for (size_t begin = 0; begin < rows; begin += PROBE_ROWS) {
+        size_t count = MIN((size_t)PROBE_ROWS, rows - begin);
+        reserve_slots(table, table->keys->rows + probe->added.count + count);
+        if (table->packed)
+            probe_rows(probe, begin, count, true, true);
+        else
+            probe_rows(probe, begin, count, false, true);
     }
-    memory_free(table->slots);
-    table->slots = slots;
-    table->slot_count = slot_count;
+}
+
+static void insert_dense(const KeyTable *table, Probe *probe, size_t rows) {
+    const uint64_t *restrict words = probe->words, first = table->dense_first;
+    uint32_t *restrict dense = table->dense, *restrict ids = probe->ids, *restrict added = probe->added.rows;
+    size_t known = table->keys->rows, count = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint32_t *entry = &dense[words[row] - first];
+        if (!*entry) {
+            added[count] = (uint32_t)row;
+            *entry = (uint32_t)(known + ++count);
+        }
+        ids[row] = *entry - 1;
+    }
+    probe->added.count = count;
+}
+
+/* Indexes the stored keys afresh. The array gets room to grow at both ends. */
+static void reindex(KeyTable *table, bool dense) {
+    memory_release(&table->slots);
+    memory_release(&table->dense);
+    table->slot_count = 0;
+    size_t count = table->keys->rows;
+    uint64_t span = table->greatest - table->least;
+    if (dense) {
+        table->dense_first = table->least - (count ? MIN(table->least, span / 4) : 0);
+        table->dense_count = (count ? 2 * span : span) + 1;
+        table->dense = new_index(table->dense_count * sizeof(uint32_t));
+    } else {
+        reserve_slots(table, count);
+    }
+    if (!count) return;
+    AUTO(memory) uint64_t *owned_words = NULL;
+    const uint64_t *words = make_words(table, table->keys->columns, count, &owned_words);
+    for (uint32_t id = 0; id < count; id++) {
+        if (dense)
+            table->dense[words[id] - table->dense_first] = id + 1;
+        else
+            place_slot(table, (Slot){words[id], id + 1});
+    }
+}
+
+/* Readies the array or the slots, whichever suits the packed words once these are among them. */
+static void choose_index(KeyTable *table, const uint64_t *words, size_t rows) {
+    uint64_t least, span = span_uint64_t(words, rows, &least);
+    table->least = MIN(table->least, least);
+    table->greatest = MAX(table->greatest, least + span);
+    span = table->greatest - table->least;
+    if (table->dense && table->least >= table->dense_first && table->greatest - table->dense_first < table->dense_count)
+        return;
+    bool dense = span < (table->keys->rows + rows) * (table->dense ? DENSE_LEAVE_SPREAD : DENSE_ENTER_SPREAD);
+    if (dense || table->dense) reindex(table, dense);
 }
 
 static void insert_rows(KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
     AUTO(memory) uint64_t *owned_words = NULL;
     AUTO(memory) uint32_t *added = NEW_ARRAY(uint32_t, rows);
     Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids, {added}};
-    for (size_t begin = 0; begin < rows; begin += PROBE_ROWS) {
-        size_t count = MIN((size_t)PROBE_ROWS, rows - begin);
-        reserve_slots(table, table->keys->rows + probe.added.count + count);
-        if (table->packed)
-            probe_rows(&probe, begin, count, true, true);
-        else
-            probe_rows(&probe, begin, count, false, true);
-    }
+    if (table->packed) choose_index(table, probe.words, rows);
+    if (table->dense)
+        insert_dense(table, &probe, rows);
+    else
+        insert_hashed(table, &probe, rows);
     if (!probe.added.count) return;
     for (size_t i = 0; i < table->keys->column_count; i++)
         column_append_rows(table->keys->columns[i], keys[i], added, probe.added.count);
@@ -187,7 +287,11 @@ static void forget_null_rows(const Column *key, uint32_t *ids) {
 static void find_rows(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
     AUTO(memory) uint64_t *owned_words = NULL;
     Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids};
-    for (size_t begin = 0; begin < rows; begin += PROBE_ROWS) {
+    for (size_t row = 0; table->dense && row < rows; row++) {
+        uint64_t at = probe.words[row] - table->dense_first;
+        ids[row] = at < table->dense_count ? table->dense[at] - 1 : KEY_ABSENT;
+    }
+    for (size_t begin = 0; !table->dense && begin < rows; begin += PROBE_ROWS) {
         size_t count = MIN((size_t)PROBE_ROWS, rows - begin);
         if (table->packed)
             probe_rows(&probe, begin, count, true, false);
@@ -204,34 +308,6 @@ typedef struct Combinations {
     uint32_t *codes;
     size_t rows, count, count_max;
 } Combinations;
-
-/* The digits are the values' distances from the least, so a signed column may wrap around. */
-#define DEFINE_RANGE_KERNELS(Item)                                                                                   \
-    KERNEL uint64_t span_##Item(const void *data, size_t rows, uint64_t *least) {                                    \
-        const Item *values = data;                                                                                   \
-        Item low = values[0], high = values[0];                                                                      \
-        for (size_t i = 0; i < rows; i++) low = MIN(low, values[i]), high = MAX(high, values[i]);                    \
-        *least = low;                                                                                                \
-        return (uint64_t)high - low;                                                                                 \
-    }                                                                                                                \
-    KERNEL void add_##Item(uint32_t *restrict codes, const void *data, size_t rows, uint64_t least, size_t weight) { \
-        const Item *values = data;                                                                                   \
-        for (size_t i = 0; i < rows; i++) codes[i] += (uint32_t)(values[i] - (Item)least) * (uint32_t)weight;        \
-    }
-DEFINE_RANGE_KERNELS(uint8_t)
-DEFINE_RANGE_KERNELS(uint16_t)
-DEFINE_RANGE_KERNELS(uint32_t)
-DEFINE_RANGE_KERNELS(uint64_t)
-
-static const struct {
-    uint64_t (*span)(const void *data, size_t rows, uint64_t *least);
-    void (*add)(uint32_t *codes, const void *data, size_t rows, uint64_t least, size_t weight);
-} range_kernels[] = {
-    [1] = {span_uint8_t, add_uint8_t},
-    [2] = {span_uint16_t, add_uint16_t},
-    [4] = {span_uint32_t, add_uint32_t},
-    [8] = {span_uint64_t, add_uint64_t},
-};
 
 static size_t digit_room(const Combinations *combinations) { return combinations->count_max / combinations->count; }
 
@@ -295,7 +371,8 @@ static bool combine_codes(Combinations *combinations, Column *const *keys, size_
 static Batch *distinct_combinations(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
     size_t key_count = table->keys->column_count;
     Combinations combinations = {ids, rows, 1, MIN(rows * COMBINATIONS_PER_ROW, (size_t)COMBINATIONS_MAX)};
-    if (rows < COMBINE_ROWS_MIN || !combine_codes(&combinations, keys, key_count)) return NULL;
+    bool is_one_word = table->packed && key_count == 1 && keys[0]->form == FORM_FLAT;
+    if (rows < COMBINE_ROWS_MIN || is_one_word || !combine_codes(&combinations, keys, key_count)) return NULL;
     AUTO(memory) uint32_t *places = NEW_ZEROED_ARRAY(uint32_t, combinations.count);
     AUTO(memory) uint32_t *first_rows = NEW_ARRAY(uint32_t, MIN(rows, combinations.count));
     uint32_t distinct = 0;
@@ -319,7 +396,7 @@ static void spread_ids(uint32_t *restrict ids, size_t rows, const uint32_t *rest
 bool key_table_insert(KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids, Error *err) {
     size_t count = key_table_count(table);
     if (count + rows > KEYS_MAX) return FAIL(err, ERR_MEMORY_LIMIT_EXCEEDED, "more than %d distinct keys", KEYS_MAX);
-    if (2 * (count + rows) > table->slot_count) TRY(memory_admit(2 * table->slot_count, sizeof(Slot), err));
+    if (2 * (count + rows) > table->slot_count) TRY(memory_admit(4 * count, sizeof(Slot), err));
     if (!rows) return true;
     AUTO(batch) Batch *firsts = distinct_combinations(table, keys, rows, ids);
     if (!firsts) {
@@ -333,7 +410,7 @@ bool key_table_insert(KeyTable *table, Column *const *keys, size_t rows, uint32_
 }
 
 void key_table_find(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
-    if (!table->slot_count || !rows) {
+    if (!key_table_count(table) || !rows) {
         for (size_t row = 0; row < rows; row++) ids[row] = KEY_ABSENT;
         return;
     }

@@ -234,6 +234,9 @@ static bool bind_function(Scope *scope, const AstExpr *ast, const FunctionDef *d
     scope->open_branches += branches;
     TRY(bind_list(scope, &rest, &args, err));
     scope->open_branches -= branches;
+    /* A type's name is a constant, which needs no GROUP BY and can serve as the argument of CAST. */
+    if (args.count == 1 && !strcmp(def->name, "toTypeName") && !(args.items[0]->traits & TRAITS_OF_PLAN_NODES))
+        args.items[0] = expr_default(arena, args.items[0]->type);
     return expr_check_arity(def, args.count, err) &&
            expr_apply(&scope->planning, def, args.items, args.count, out, err);
 }

@@ -77,6 +77,8 @@ static bool convert_member(Scope *scope, const Type *key, const Expr **member, E
     if (!nullable->nullable) return expr_cast(&scope->planning, *member, key->plain, CAST_PLAIN, member, err);
     const Column *text = from->kind == TYPE_STRING ? (*member)->constant : NULL;
     bool must_parse = text && !column_is_null(text, 0) && key->kind != TYPE_ENUM && !type_is_text(key);
+    if (from->kind == TYPE_DATETIME64 && key->kind != TYPE_DATETIME64)
+        return FAIL(err, ERR_TYPE_MISMATCH, "IN cannot look for a %s among values of %s", key->plain->name, from->name);
     CastMode mode = type_is_time(from) && type_is_time(key) ? CAST_PLAIN : CAST_ACCURATE_OR_NULL;
     TRY(expr_cast(&scope->planning, *member, nullable, mode, member, err));
     return !must_parse || !column_is_null((*member)->constant, 0) ||

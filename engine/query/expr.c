@@ -177,7 +177,7 @@ size_t expr_list_intern(Arena *arena, ExprList *list, const Expr *expr) {
 
 void expr_split_conjunction(Arena *arena, const Expr *condition, ExprList *conditions) {
     if (!expr_is_call(condition, "and")) {
-        expr_list_intern(arena, conditions, condition);
+        ARENA_PUSH(arena, conditions, condition);
         return;
     }
     for (size_t i = 0; i < condition->arg_count; i++) expr_split_conjunction(arena, condition->args[i], conditions);

@@ -2,6 +2,8 @@
 #include "engine/query/scope.h"
 #include "engine/sql/format.h"
 
+enum { ALIASES_MAX = 20000 };
+
 /* ---- Aliases ---- */
 
 Alias *scope_find_alias(const Scope *scope, const char *name) {
@@ -25,7 +27,7 @@ typedef struct Declaring {
 static bool declare_alias(void *context, AstExpr *ast) {
     Declaring *declaring = context;
     Scope *scope = declaring->scope;
-    if (ast->alias) {
+    if (ast->alias && scope->aliases.count <= ALIASES_MAX) {
         const Alias *known = scope_find_alias(scope, ast->alias);
         if (!known || known->inherited || known->locals.innermost != scope->locals.innermost)
             scope_add_alias(scope, ast->alias, ast);
@@ -38,6 +40,8 @@ static bool declare_alias(void *context, AstExpr *ast) {
 bool scope_declare_aliases(Scope *scope, const AstExpr *ast, Error *err) {
     Declaring declaring = {scope};
     ast_visit_expr(ast, &(AstVisitor){.expr = declare_alias, .context = &declaring});
+    if (scope->aliases.count > ALIASES_MAX)
+        return FAIL(err, ERR_TOO_BIG_AST, "a SELECT may have at most %d aliases", ALIASES_MAX);
     return !declaring.conflict ||
            FAIL_AT(err, declaring.conflict->position, ERR_MULTIPLE_EXPRESSIONS_FOR_ALIAS,
                    "two different expressions are named %s", excerpt(str_from(declaring.conflict->alias)).text);

@@ -37,30 +37,18 @@ typedef struct UsingKey {
     size_t columns[2];
 } UsingKey;
 
-/* The left key may also be an alias of the SELECT. */
-static bool find_using_column(Scope *scope, const AstExpr *name, Side *side, bool is_left, size_t *out, Error *err) {
-    if (name->kind != AST_IDENTIFIER) return FAIL(err, ERR_BAD_ARGUMENTS, "USING takes the names of columns");
-    SourceColumn *column = columns_find(&side->columns, name->name);
-    *out = column ? (size_t)(column - side->columns.items) : side->columns.count;
-    if (column) {
-        column->needs_qualifier = true;
-        return true;
-    }
-    if (!is_left || !scope_find_alias(scope, name->name))
-        return FAIL_AT(err, name->position, ERR_UNKNOWN_IDENTIFIER, "the %s side of the join has no column %s",
-                       is_left ? "left" : "right", excerpt(str_from(name->name)).text);
-    const Expr *key;
-    TRY(bind_expr(scope, name, &key, err) && refuse_traits(key, TRAITS_OF_PLAN_NODES, "USING", err));
-    ARENA_PUSH(scope->planning.arena, &side->columns, (SourceColumn){name->name, .expr = key, .needs_qualifier = true});
-    return true;
-}
-
 /* Both columns take their common type, and give up their bare name. */
 static bool bind_using_key(Scope *scope, const AstExpr *name, Side *sides, UsingKey *out, Error *err) {
+    if (name->kind != AST_IDENTIFIER) return FAIL(err, ERR_BAD_ARGUMENTS, "USING takes the names of columns");
     const Expr **pair[2];
     for (size_t i = 0; i < 2; i++) {
-        TRY(find_using_column(scope, name, &sides[i], i == 0, &out->columns[i], err));
-        pair[i] = &sides[i].columns.items[out->columns[i]].expr;
+        SourceColumn *column = columns_find(&sides[i].columns, name->name);
+        if (!column)
+            return FAIL_AT(err, name->position, ERR_UNKNOWN_IDENTIFIER, "the %s side of the join has no column %s",
+                           i ? "right" : "left", excerpt(str_from(name->name)).text);
+        column->needs_qualifier = true;
+        out->columns[i] = (size_t)(column - sides[i].columns.items);
+        pair[i] = &column->expr;
         TRY(check_comparable(*pair[i], "USING", err));
     }
     out->name = name->name;

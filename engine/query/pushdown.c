@@ -3,6 +3,8 @@
 
 /* A condition is not moved below a projection if writing that out could make it larger than this. */
 enum { MOVED_SIZE_MAX = 20000 };
+/* Conditions beyond this many move as one, since each move rebuilds the conjunction that it joins. */
+enum { SEPARATE_CONDITIONS_MAX = 64 };
 
 static bool push(const Planning *planning, Plan **plan, const Expr *condition, Error *err);
 
@@ -12,6 +14,14 @@ static bool add_condition(const Planning *planning, const Expr **all, const Expr
     if (*all) expr_split_conjunction(planning->arena, *all, &conditions);
     expr_list_intern(planning->arena, &conditions, condition);
     return expr_conjunction(planning, &conditions, all, err);
+}
+
+static bool split_condition(const Planning *planning, const Expr *condition, ExprList *out, Error *err) {
+    expr_split_conjunction(planning->arena, condition, out);
+    if (out->count <= SEPARATE_CONDITIONS_MAX) return true;
+    ExprList rest = {out->items + SEPARATE_CONDITIONS_MAX, out->count - SEPARATE_CONDITIONS_MAX};
+    out->count = SEPARATE_CONDITIONS_MAX + 1;
+    return expr_conjunction(planning, &rest, rest.items, err);
 }
 
 static bool stay_above(const Planning *planning, Plan **plan, const Expr *condition, Error *err) {
@@ -91,7 +101,7 @@ static bool add_to_join(const Planning *planning, Plan *join, const Expr *condit
 
 bool plan_join_on(const Planning *planning, Plan *join, const Expr *condition, Error *err) {
     ExprList conditions = {0};
-    expr_split_conjunction(planning->arena, condition, &conditions);
+    TRY(split_condition(planning, condition, &conditions, err));
     VEC_EACH (each, &conditions) TRY(add_to_join(planning, join, *each, err));
     return true;
 }
@@ -176,7 +186,7 @@ static bool is_always_true(const Expr *condition) {
 
 bool plan_filter(const Planning *planning, Plan **plan, const Expr *condition, Error *err) {
     ExprList conditions = {0};
-    expr_split_conjunction(planning->arena, condition, &conditions);
+    TRY(split_condition(planning, condition, &conditions, err));
     VEC_EACH (each, &conditions)
         if (!is_always_true(*each)) TRY(push(planning, plan, *each, err));
     return true;

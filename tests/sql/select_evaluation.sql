@@ -120,3 +120,7 @@ SELECT EXISTS (SELECT 1 FROM wanted WHERE n > 0), EXISTS (SELECT 1 FROM wanted W
 --> 1	0
 SELECT 1 FROM numbers(1) WHERE 'yes';
 --! ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER
+SELECT toDateTime(0) IN (toDateTime64(0.5, 1));
+--! TYPE_MISMATCH
+SELECT toTypeName(number), CAST(300, toTypeName(toUInt8(number))), count() FROM numbers(2);
+--> UInt64	44	2

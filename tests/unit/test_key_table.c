@@ -105,6 +105,28 @@ START_TEST(keeps_its_numbers_while_it_grows) {
 }
 END_TEST
 
+/* Identifiers that rise, then fall, then leap, then fill the gap. */
+START_TEST(keeps_its_numbers_as_the_range_changes) {
+    enum { ROWS = 1000, FIRST = 50000 };
+    const Type *type = type_of(TYPE_UINT32);
+    AUTO(key_table) KeyTable *table = key_table_new(&type, 1);
+    AUTO(memory) uint32_t *ids = NEW_ARRAY(uint32_t, ROWS);
+    Error err;
+    size_t wrong = 0;
+    for (uint64_t round = 0; round < 100; round++) {
+        uint64_t start = round < 4 ? FIRST + round * ROWS : round < 8 ? FIRST - round * ROWS : 500000 - round * ROWS;
+        AUTO(column) Column *keys = column_new(type);
+        for (uint64_t i = 0; i < ROWS; i++) column_append_integer(keys, i ? start + i : FIRST);
+        ASSERT_OK(key_table_insert(table, &keys, ROWS, ids, &err));
+        for (size_t i = 0; i < ROWS; i++) wrong += ids[i] != (i ? round * (ROWS - 1) + i : 0);
+        AUTO(column) Column *early = column_slice(key_table_keys(table)->columns[0], 1, ROWS - 1);
+        key_table_find(table, &early, early->rows, ids);
+        for (size_t i = 0; i < early->rows; i++) wrong += ids[i] != i + 1;
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
 START_TEST(null_does_not_match_the_value_under_it) {
     const Type *type = type_of(TYPE_INT32);
     AUTO(column) Column *zero = column_new_defaults(type, 1);
@@ -121,5 +143,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, numbers_keys_as_a_linear_search_does, 0, 300);
     tcase_add_test(tests, keeps_its_numbers_while_it_grows);
+    tcase_add_test(tests, keeps_its_numbers_as_the_range_changes);
     tcase_add_test(tests, null_does_not_match_the_value_under_it);
 }
