@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { USERS = 200000, CLICKS_PER_BROKEN_ONE = 100000 };
+enum { USERS = 200000, CLICKS_PER_BROKEN_ONE = 100000, VISITS_PER_FARMED_ONE = 10, FARMS = 3 };
 
 /* Below `count`, and more often low than high. */
 static unsigned skewed(GRand *random, unsigned count) {
@@ -24,6 +24,20 @@ static void write_click(GRand *random, int64_t now_seconds, Buffer *out) {
                   cents % 100);
 }
 
+/* One message with the steps of a new account. People stop anywhere on the way; a farm goes straight to the coupon. */
+static void write_shop_visit(GRand *random, int64_t now_seconds, Buffer *out) {
+    static const char *const steps[] = {"signup", "browse", "claim", "browse", "redeem"};
+    bool is_farmed = !g_rand_int_range(random, 0, VISITS_PER_FARMED_ONE);
+    unsigned account = g_rand_int(random), device = is_farmed ? skewed(random, FARMS) : account;
+    unsigned count = COUNT_OF(steps) - (is_farmed ? 0 : skewed(random, COUNT_OF(steps)));
+    for (unsigned i = 0; i < count; i++) {
+        if (is_farmed && !strcmp(steps[i], "browse")) continue;
+        buffer_printf(out, "{\"time\":%" PRId64 ".%u,\"account\":%u,\"step\":\"%s\",", now_seconds, i, account,
+                      steps[i]);
+        buffer_printf(out, "\"details\":{\"device\":\"d-%u\",\"coupon\":\"NEW10\"}}\n", device);
+    }
+}
+
 const Scene scenes[] = {
     {
         .topic = "clicks",
@@ -32,6 +46,13 @@ const Scene scenes[] = {
         .caption = "Top countries, from the hourly rollup",
         .query = "SELECT country, countMerge(events) AS clicks, uniqExactMerge(users) AS people, "
                  "round(sumMerge(revenue)) AS spent FROM clicks_hourly GROUP BY country ORDER BY clicks DESC LIMIT 4",
+    },
+    {
+        .topic = "shop",
+        .events_per_second = 100,
+        .write_event = write_shop_visit,
+        .caption = "Coupon farms, from accounts' paths",
+        .query = "SELECT * FROM coupon_farms ORDER BY accounts DESC LIMIT 3",
     },
     {0},
 };
