@@ -59,7 +59,8 @@ static bool next_queued(Scan *scan, size_t only_lane, Batch **out, Error *err) {
             self->wave_batches = MIN(2 * self->wave_batches, (size_t)WAVE_BATCHES_MAX);
         }
         if (queue->given < queue->batches.count) {
-            *out = TAKE(queue->batches.items[queue->given++]);
+            *out = TAKE(queue->batches.items[queue->given]);
+            queue->given++;
             return true;
         }
         if (queue->failed) {

@@ -6,7 +6,7 @@ enum { MOVED_SIZE_MAX = 20000 };
 /* Conditions beyond this many move as one, since each move rebuilds the conjunction that it joins. */
 enum { SEPARATE_CONDITIONS_MAX = 64 };
 
-static bool push(const Planning *planning, Plan **plan, const Expr *condition, Error *err);
+static bool push(const Planning *planning, Plan **slot, const Expr *condition, Error *err);
 
 /* Earlier conditions stay first, since they may guard later ones against failing. */
 static bool add_condition(const Planning *planning, const Expr **all, const Expr *condition, Error *err) {
