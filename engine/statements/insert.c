@@ -101,8 +101,7 @@ static bool insert_file(Insert *insert, Error *err) {
 /* Whether the statement ends with no rows in the script, so that those of the request are meant. */
 static bool takes_request_data(const Run *run) {
     Token next = lex(run->script->text, run->script->at);
-    if (token_is(&next, STR(";"))) next = lex(run->script->text, next.end);
-    return run->request->data && next.kind == TOKEN_END;
+    return run->request->data && (next.kind == TOKEN_END || token_is(&next, STR(";")));
 }
 
 typedef struct TextSource {
