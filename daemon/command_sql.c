@@ -64,19 +64,29 @@ static bool post_with_file(Remote *remote, Str script, const Outline *outline, E
     return post(remote, buffer_str(&text), file, err);
 }
 
+static bool post_with_data(Remote *remote, Str script, const Outline *outline, ByteSource *data, Error *err) {
+    AUTO(buffer) Buffer text = {0};
+    buffer_printf(&text, "%.*s\n", STR_ARG(str_slice(script, outline->begin, outline->end)));
+    return post(remote, buffer_str(&text), data, err);
+}
+
 /* Moves outline->next past the rows, if they are in the script. */
 static bool post_with_rows(Remote *remote, Str script, Outline *outline, ByteSource *data, Error *err) {
     Str rest = str_slice(script, outline->next, script.size);
     Str first_word = str_trim(rest);
-    AUTO(buffer) Buffer text = {0};
-    if (outline->is_closed || !first_word.size || first_word.data[0] == ';') {
-        buffer_printf(&text, "%.*s\n", STR_ARG(str_slice(script, outline->begin, outline->end)));
-        return post(remote, buffer_str(&text), data, err);
-    }
+    if (outline->is_closed || !first_word.size || first_word.data[0] == ';')
+        return post_with_data(remote, script, outline, data, err);
     const InputFormat *format;
     TRY(input_format_find(outline->format, &format, err));
     outline->next += format->inline_bytes(format, rest);
     return post(remote, str_slice(script, outline->begin, outline->next), NULL, err);
+}
+
+static bool post_statement(Remote *remote, Str script, Outline *outline, ByteSource *data, Error *err) {
+    if (outline->infile) return post_with_file(remote, script, outline, err);
+    if (outline->has_rows) return post_with_rows(remote, script, outline, data, err);
+    if (outline->lacks_values) return post_with_data(remote, script, outline, data, err);
+    return post(remote, str_slice(script, outline->begin, outline->end), NULL, err);
 }
 
 static bool read_place(const char *place, size_t *line, size_t *column) {
@@ -101,10 +111,7 @@ static bool run_remotely(void *remote, Str script, ByteSource *data, Error *err)
         AUTO(arena) Arena *arena = arena_new();
         Outline outline = outline_statement(script, at, arena);
         if (outline.begin == outline.end) return true;
-        bool succeeded = outline.infile     ? post_with_file(remote, script, &outline, err)
-                         : outline.has_rows ? post_with_rows(remote, script, &outline, data, err)
-                                            : post(remote, str_slice(script, outline.begin, outline.end), NULL, err);
-        if (!succeeded) return place_in_script(err, script, outline.begin);
+        if (!post_statement(remote, script, &outline, data, err)) return place_in_script(err, script, outline.begin);
         at = outline.next;
     }
 }

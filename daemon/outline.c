@@ -39,12 +39,17 @@ static Token outline_insert(Str script, Token token, Arena *arena, Outline *outl
     for (token = skip_insert_target(script, token); !ends_statement(&token); token = after(script, &token)) {
         depth += token_is(&token, STR("(")) - token_is(&token, STR(")"));
         if (depth || token.kind != TOKEN_WORD) continue;
-        if (token_is(&token, STR("VALUES")) || token_is(&token, STR("SELECT")) || token_is(&token, STR("WITH"))) break;
+        if (token_is(&token, STR("SELECT")) || token_is(&token, STR("WITH"))) break;
         Token next = after(script, &token);
+        if (token_is(&token, STR("VALUES"))) {
+            outline->lacks_values = ends_statement(&next);
+            break;
+        }
         if (token_is(&token, STR("FORMAT")) && next.kind == TOKEN_WORD) {
             outline->format = token_value(&next, arena).data;
             outline->end = next.end;
-            if (!outline->infile && !token_is(&next, STR("Values"))) find_rows(script, outline);
+            if (token_is(&next, STR("Values"))) continue;
+            if (!outline->infile) find_rows(script, outline);
             break;
         }
         Token path = after(script, &next);

@@ -9,6 +9,7 @@ typedef struct Outline {
     size_t begin, end; /* Without the semicolon. Equal if only white space and comments are left. */
     size_t next;       /* Past the semicolon; with `has_rows`, where the rows begin. */
     bool has_rows;     /* It is INSERT ... FORMAT name, so what follows is not SQL. */
+    bool lacks_values; /* It ends with VALUES, so the rows must come from elsewhere. */
     bool is_closed;    /* A semicolon ends it. */
 
     const char *format; /* Of an INSERT, or NULL. */

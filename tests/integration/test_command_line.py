@@ -68,7 +68,10 @@ def test_rows_come_from_the_script_from_standard_input_and_from_files(client: li
         INSERT INTO t FROM INFILE '{directory}/rows.csv';
         INSERT INTO t (n, s) FROM INFILE '{directory}/rows.txt' FORMAT TabSeparated""")
     output_of(*client, "-q", "INSERT INTO t FORMAT CSV", stdin="4,d\n")
-    assert output_of(*client, "-q", "SELECT s FROM t ORDER BY n") == "a;\nb;\nc\nd\ne;\nf\n"
+    output_of(*client, "-q", "INSERT INTO t FORMAT Values", stdin="(7, 'g')")
+    assert output_of(*client, "-q", "INSERT INTO t VALUES; SELECT max(n) FROM t", stdin="(8, 'h')") == "8\n"
+    answer = output_of(*client, "-q", "INSERT INTO t FORMAT CSV; SELECT s FROM t ORDER BY n", stdin="9,i")
+    assert answer == "a;\nb;\nc\nd\ne;\nf\ng\nh\ni\n"
     assert "FILE_DOESNT_EXIST" in error_of(*client, "-q", f"INSERT INTO t FROM INFILE '{directory}/none.csv'")
 
 

@@ -91,6 +91,19 @@ def test_views_that_come_and_go_do_not_disturb_the_others(daemon: Daemon, topic:
     wait_for_numbers(daemon, range(400_000))
 
 
+def test_a_view_without_its_target_holds_ingestion_back(daemon: Daemon, topic: Topic) -> None:
+    topic.create()
+    copy_numbers(daemon, topic.engine())
+    wait_until_reading(daemon)
+    daemon.sql("DETACH TABLE numbers")
+    topic.send(numbered(0, 10))
+    daemon.wait_for_source(lambda source: source["state"] == "held")
+    assert "numbers" in daemon.status()["hold"]
+    daemon.sql("ATTACH TABLE numbers")
+    wait_for_numbers(daemon, range(10))
+    wait_until_reading(daemon)
+
+
 def test_a_gap_left_by_retention_is_recorded_and_passed(directory: Path, topic: Topic) -> None:
     topic.create(config={"retention.ms": "3600000"})
     with Daemon(directory) as daemon:
