@@ -76,8 +76,9 @@ def test_stream_mode_gives_one_row_for_a_bad_message(daemon: Daemon, topic: Topi
 
 def test_virtual_columns_of_two_topics(daemon: Daemon, topic: Topic) -> None:
     other = Topic(topic.broker, topic.name + "-other")
-    topic.create(2)
-    other.create()
+    keep_old_messages = {"retention.ms": "-1"}
+    topic.create(2, keep_old_messages)
+    other.create(1, keep_old_messages)
     topic.send([None, '{"n":1}\n{"n":2}'], partition=1, key="k", timestamp=1577836800123,
                headers=[("a", "x"), ("b", None)])
     other.send(['{"n":3}'], timestamp=1000)
