@@ -1,19 +1,19 @@
 #include "engine/tables/key_index.h"
 
-#include "engine/columns/key_table.h"
 #include "engine/tables/granule.h"
+#include "engine/tables/key_map.h"
 #include "engine/tables/patch_rows.h"
 
-typedef struct Entry {
+typedef struct __attribute__((packed)) Entry {
     uint32_t slot, row; /* Slot 0: the key has no live row. */
     uint64_t version;   /* Made unsigned. */
 } Entry;
+_Static_assert(sizeof(Entry) == KEY_PAYLOAD_BYTES, "it is the payload of a key");
 
 struct KeyIndex {
     RefCount refs;
     bool spoiled;
-    KeyTable *keys;
-    Buffer entries; /* An Entry for each key. */
+    KeyMap keys;
     size_t live_keys;
     bool *shadowed; /* For each column; NULL if there is no shadow. */
     Shadow shadow;
@@ -28,8 +28,7 @@ KeyIndex *key_index_retain(KeyIndex *index) {
 
 void key_index_spoil(KeyIndex *index) {
     index->spoiled = true;
-    key_table_release(&index->keys);
-    buffer_release(&index->entries);
+    key_map_release(&index->keys);
     memory_release(&index->shadowed);
     shadow_release(&index->shadow);
 }
@@ -43,7 +42,7 @@ void key_index_release(KeyIndex **index) {
 
 bool key_index_is_usable(const KeyIndex *index) { return index && !index->spoiled; }
 
-static Entry *entries_of(const KeyIndex *index) { return (Entry *)index->entries.data; }
+static Entry *entry_of(const KeyIndex *index, uint32_t id) { return key_map_payload(&index->keys, id); }
 
 static IndexList key_columns(const Table *table) {
     IndexList columns = {0};
@@ -55,17 +54,8 @@ static IndexList key_columns(const Table *table) {
 static bool number_keys(KeyIndex *index, const Table *table, const Batch *rows, uint32_t *ids, Error *err) {
     AUTO(vec) IndexList columns = key_columns(table);
     AUTO(memory) Column **keys = NEW_ARRAY(Column *, columns.count);
-    AUTO(memory) const Type **types = NEW_ARRAY(const Type *, columns.count);
-    for (size_t i = 0; i < columns.count; i++) {
-        keys[i] = rows->columns[columns.items[i]];
-        types[i] = keys[i]->type;
-    }
-    if (!index->keys) index->keys = key_table_new(types, columns.count);
-    TRY(key_table_insert(index->keys, keys, rows->rows, ids, err));
-    size_t new_bytes = key_table_count(index->keys) * sizeof(Entry) - index->entries.size;
-    memset(buffer_reserve(&index->entries, new_bytes), 0, new_bytes);
-    index->entries.size += new_bytes;
-    return true;
+    for (size_t i = 0; i < columns.count; i++) keys[i] = rows->columns[columns.items[i]];
+    return key_map_insert(&index->keys, keys, columns.count, rows->rows, ids, err);
 }
 
 /* The rows' versions, in the order of unsigned integers; all 0 if the table has none. */
@@ -90,12 +80,12 @@ static bool index_granule(KeyIndex *index, Granule *granule, uint32_t *part_ids,
     for (size_t row = 0; row < granule->rows->rows; row++) {
         size_t part_row = granule_part_row(granule, row);
         part_ids[part_row] = ids[row];
-        entries_of(index)[ids[row]] = (Entry){granule->part->slot, (uint32_t)part_row, versions[row]};
+        *entry_of(index, ids[row]) = (Entry){granule->part->slot, (uint32_t)part_row, versions[row]};
     }
     index->live_keys += granule->rows->rows;
     if (!index->shadowed) return true;
     TRY(granule_load_all(granule, index->shadowed, err));
-    uint32_t first = shadow_append(&index->shadow, index->shadowed, granule->rows, key_table_count(index->keys));
+    uint32_t first = shadow_append(&index->shadow, index->shadowed, granule->rows, index->keys.count);
     for (uint32_t row = 0; row < granule->rows->rows; row++) shadow_places(&index->shadow)[ids[row]] = first + row;
     return true;
 }
@@ -129,10 +119,9 @@ static bool build_index(const Table *table, const Exec *exec, TableData *data, c
     return true;
 }
 
-/* A KeyTable cannot drop keys, so one that is mostly freed keys is built again. */
+/* A KeyMap cannot drop keys, so one that is mostly freed keys is built again. */
 static bool needs_building(const KeyIndex *index) {
-    return !key_index_is_usable(index) ||
-           index->entries.size / sizeof(Entry) > 2 * index->live_keys + FREED_KEYS_TOLERATED;
+    return !key_index_is_usable(index) || index->keys.count > 2 * index->live_keys + FREED_KEYS_TOLERATED;
 }
 
 /* For each slot below *count, its part or NULL. At least `spare` slots from 1 on are free. */
@@ -156,11 +145,10 @@ static Selection replace_rows(KeyIndex *index, TableData *data, const uint64_t *
     AUTO(memory) TablePart **by_slot = parts_by_slot(data, 0, &slot_count);
     take_free_slot(by_slot, fresh);
     const uint32_t *ids = fresh->key_ids->data;
-    Entry *entries = entries_of(index);
     Selection accepted = {NEW_ARRAY(uint32_t, rows)};
     for (uint32_t row = 0; row < rows; row++) {
-        if (row + PREFETCH_ROWS < rows) __builtin_prefetch(&entries[ids[row + PREFETCH_ROWS]], 1);
-        Entry *entry = &entries[ids[row]];
+        if (row + PREFETCH_ROWS < rows) __builtin_prefetch(entry_of(index, ids[row + PREFETCH_ROWS]), 1);
+        Entry *entry = entry_of(index, ids[row]);
         if (entry->slot && versions[row] < entry->version) {
             table_part_kill(fresh, row, now_ns);
             continue;
@@ -177,7 +165,7 @@ static Selection replace_rows(KeyIndex *index, TableData *data, const uint64_t *
  */
 static Batch *follow_in_shadow(KeyIndex *index, const bool *followed, const Batch *rows, const uint32_t *ids,
                                Selection accepted) {
-    uint32_t first = shadow_append(&index->shadow, index->shadowed, rows, key_table_count(index->keys));
+    uint32_t first = shadow_append(&index->shadow, index->shadowed, rows, index->keys.count);
     uint32_t *places = shadow_places(&index->shadow);
     AUTO(memory) uint32_t *new_rows = NEW_ARRAY(uint32_t, accepted.count);
     AUTO(memory) uint32_t *old_places = NEW_ARRAY(uint32_t, accepted.count);
@@ -213,7 +201,7 @@ bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, con
     TRY(number_keys(index, table, given, key_ids->data, err));
     AUTO(batch) Batch *rows = table->merge_patch == NOT_FOUND
                                   ? batch_retain(given)
-                                  : apply_patches(table, &index->shadow, ids, given, key_table_count(index->keys));
+                                  : apply_patches(table, &index->shadow, ids, given, index->keys.count);
     AUTO(memory) uint64_t *versions = read_versions(table, rows);
     table_data_append(data,
                       (TablePart){fresh_part_new(table, rows), .created_ns = exec->now_ns, .key_ids = TAKE(key_ids)});
@@ -224,8 +212,8 @@ bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, con
 }
 
 void key_index_forget(KeyIndex *index, const TablePart *part, size_t row) {
-    int64_t id = column_integer(part->key_ids, row);
-    entries_of(index)[id].slot = 0;
+    uint32_t id = (uint32_t)column_integer(part->key_ids, row);
+    entry_of(index, id)->slot = 0;
     if (index->shadowed) shadow_places(&index->shadow)[id] = NO_ROW;
     index->live_keys--;
 }
@@ -239,13 +227,12 @@ void key_index_relocate(KeyIndex *index, const PartList *inputs, TableData *data
     AUTO(memory) TablePart **by_slot = parts_by_slot(both, part_count, &slot_count);
     AUTO(memory) bool *is_input = NEW_ZEROED_ARRAY(bool, slot_count);
     VEC_EACH (input, inputs) is_input[input->slot] = true;
-    Entry *entries = entries_of(index);
     for (TablePart *part = data->parts.items + first_part; part_count--; part++) {
         take_free_slot(by_slot, part);
         const uint32_t *ids = part->key_ids->data;
         for (size_t row = 0, rows = part->part->rows; row < rows; row++) {
-            if (row + PREFETCH_ROWS < rows) __builtin_prefetch(&entries[ids[row + PREFETCH_ROWS]], 1);
-            Entry *entry = &entries[ids[row]];
+            if (row + PREFETCH_ROWS < rows) __builtin_prefetch(entry_of(index, ids[row + PREFETCH_ROWS]), 1);
+            Entry *entry = entry_of(index, ids[row]);
             if (is_input[entry->slot])
                 *entry = (Entry){part->slot, (uint32_t)row, entry->version};
             else

@@ -1,7 +1,7 @@
 /* Where the live row of each key of a replacing table is, so that a write knows what it displaces and a read need not
  * merge. Only the holder of the writer's lock touches it. It is not stored: the first write builds it from the parts.
  *
- *     key --KeyTable--> id --> (slot of a part, row), version          TablePart.key_ids: row --> id
+ *     key --KeyMap--> id --> (slot of a part, row), version          TablePart.key_ids: row --> id
  *
  * It must be dropped when the table's columns, or those that are followed, change. It changes in place, so a change
  * that is abandoned spoils it, and the next write builds another. */

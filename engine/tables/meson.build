@@ -6,6 +6,7 @@ sources += files(
   'granule.c',
   'kafka_table.c',
   'key_index.c',
+  'key_map.c',
   'merge_policy.c',
   'merger.c',
   'patch_rows.c',
