@@ -57,8 +57,8 @@ typedef struct InputFormat {
     bool (*open)(const struct InputFormat *format, const DecodeOptions *options, Decoder **out, size_t *header_bytes,
                  Error *err);
     /* How much of `bytes`, which start at a row, is surely whole rows; 0 if more is needed. Pieces cut like this can be
-     * decoded side by side. */
-    size_t (*whole_rows)(const struct InputFormat *format, Str bytes);
+     * decoded side by side. While options->head is empty, `bytes` is the start of the input. */
+    size_t (*whole_rows)(const struct InputFormat *format, const DecodeOptions *options, Str bytes);
     /* Where data that is written inside a script ends, and the next statement may begin. */
     size_t (*inline_bytes)(const struct InputFormat *format, Str rest_of_script);
     intptr_t variant;

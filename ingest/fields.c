@@ -90,7 +90,7 @@ static Str next_unquoted(const InputFormat *format, const char *start, Str *rest
     return (Str){from, (size_t)(quote - from)};
 }
 
-size_t text_whole_rows(const InputFormat *format, Str bytes) {
+size_t text_whole_rows(const InputFormat *format, const DecodeOptions *options, Str bytes) {
     bool returns_end_rows = format->open != lines_open;
     const char *whole = bytes.data, *end = bytes.data + bytes.size;
     for (Str rest = without_byte_order_mark(bytes), all = rest; rest.size;) {

@@ -5,6 +5,7 @@
 /* clang-format off */
 #define JSON_FORMAT(name, open, variant) {name, open, json_whole_rows, json_inline_bytes, variant}
 #define TEXT_FORMAT(name, open, variant) {name, open, text_whole_rows, text_inline_bytes, variant}
+#define ROW_BINARY_FORMAT(name, open, variant) {name, open, row_binary_whole_rows, binary_inline_bytes, variant}
 #define WITH_HEADERS(FORMAT, name, open, variant)               \
     FORMAT(name, open, variant),                                \
     FORMAT(name "WithNames", open, variant | INPUT_WITH_NAMES), \
@@ -24,6 +25,9 @@ static const InputFormat formats[] = {
     WITH_HEADERS(TEXT_FORMAT, "TabSeparatedRaw", delimited_open, 0),
     WITH_HEADERS(TEXT_FORMAT, "TSVRaw", delimited_open, 0),
     TEXT_FORMAT("LineAsString", lines_open, 0),
+    WITH_HEADERS(ROW_BINARY_FORMAT, "RowBinary", row_binary_open, 0),
+    ROW_BINARY_FORMAT("RowBinaryWithDefaults", row_binary_open, INPUT_WITH_DEFAULTS),
+    {"Native", native_open, native_whole_rows, binary_inline_bytes},
 };
 
 const InputFormat *input_format_at(size_t index) { return index < COUNT_OF(formats) ? &formats[index] : NULL; }
@@ -34,7 +38,7 @@ bool input_format_find(const char *name, const InputFormat **out, Error *err) {
     Suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < COUNT_OF(formats); i++) suggestion_offer(&suggestion, formats[i].name);
     error_set(err, ERR_UNKNOWN_FORMAT, "no input format named %s", excerpt(str_from(name)).text);
-    error_set_hint(err, "use JSONEachRow, JSONCompactEachRow, JSONAsString, CSV, TabSeparated or LineAsString");
+    error_set_hint(err, "use JSONEachRow, JSONCompactEachRow, JSONAsString, CSV, TabSeparated, RowBinary or Native");
     return WITH_SUGGESTION(err, &suggestion);
 }
 

@@ -95,7 +95,7 @@ static size_t last_plain_boundary(Str bytes, char opener) {
     return 0;
 }
 
-size_t json_whole_rows(const InputFormat *format, Str bytes) {
+size_t json_whole_rows(const InputFormat *format, const DecodeOptions *options, Str bytes) {
     char opener = opener_of(format);
     const char *whole = bytes.data + last_plain_boundary(bytes, opener), *end = bytes.data + bytes.size;
     for (const char *at; (at = json_skip_between_rows(whole, end, opener)) < end && (at = end_of_row(at, end, opener));)

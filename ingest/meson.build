@@ -1,4 +1,5 @@
 sources += files(
+  'binary.c',
   'delimited.c',
   'delimited_header.c',
   'fields.c',
@@ -8,6 +9,8 @@ sources += files(
   'json_decoder.c',
   'json_framing.c',
   'json_objects.c',
+  'native.c',
+  'row_binary.c',
   'row_builder.c',
   'single_column.c',
   'slot.c',

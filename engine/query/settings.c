@@ -41,6 +41,10 @@ static const SettingDef settings_table[] = {
     FIELD(max_threads, SETTING_COUNT, "The most threads for one query; 0 for every core."),
     FIELD(output_format_json_quote_64bit_integers, SETTING_BOOL, "Writes 64-bit integers as strings in JSON."),
     FIELD(format_csv_delimiter, SETTING_CHAR, "The character between CSV fields."),
+    FIELD(input_format_binary_read_json_as_string, SETTING_BOOL, "Reads JSON in RowBinary as text."),
+    FIELD(output_format_binary_write_json_as_string, SETTING_BOOL, "Writes JSON in RowBinary as text."),
+    FIELD(output_format_native_write_json_as_string, SETTING_BOOL, "Writes JSON in Native as text."),
+    FIELD(client_protocol_version, SETTING_COUNT, "The revision of the format Native that the client reads."),
 
     FIXED(aggregate_functions_null_for_empty, "0"),
     FIXED(allow_experimental_analyzer, "1"),

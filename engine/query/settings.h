@@ -15,6 +15,9 @@ typedef struct Settings {
     uint64_t max_threads;    /* 0 for every core. */
     bool output_format_json_quote_64bit_integers;
     char format_csv_delimiter;
+    bool input_format_binary_read_json_as_string, output_format_binary_write_json_as_string;
+    bool output_format_native_write_json_as_string;
+    uint64_t client_protocol_version;
 } Settings;
 
 Settings settings_default(const TimeZone *zone);

@@ -74,7 +74,7 @@ static bool read_piece(Stream *stream, Buffer *bytes, Error *err) {
     for (size_t size = PIECE_BYTES; size <= ROW_BYTES_MAX; size *= 2) {
         TRY(memory_admit(size, 1, err) && fill(stream, bytes, size, err));
         if (stream->ended) return true;
-        size_t whole = stream->format->whole_rows(stream->format, buffer_str(bytes));
+        size_t whole = stream->format->whole_rows(stream->format, &stream->options, buffer_str(bytes));
         if (!whole) continue;
         buffer_append_str(&stream->unfinished, str_slice(buffer_str(bytes), whole, bytes->size));
         bytes->size = whole;
@@ -154,6 +154,7 @@ bool insert_stream(Insert *insert, const InputFormat *format, ByteSource *source
     AUTO(stream) Stream stream = {
         .insert = insert,
         .format = format,
+        .options = {&insert->schema, .settings = &run->settings},
         .lanes = ARENA_ARRAY(run->arena, Lane, lane_count),
         .lane_count = lane_count,
         .pieces = NEW_ARRAY(Piece, round_pieces),
@@ -161,7 +162,7 @@ bool insert_stream(Insert *insert, const InputFormat *format, ByteSource *source
         .source = source,
     };
     TRY(read_piece(&stream, &stream.head, err));
-    stream.options = (DecodeOptions){&insert->schema, .settings = &run->settings, .head = buffer_str(&stream.head)};
+    stream.options.head = buffer_str(&stream.head);
     Piece *head = &stream.pieces[stream.piece_count++];
     *head = (Piece){0};
     head->failed = !stage_piece(&stream, &stream.lanes[0], head, true);

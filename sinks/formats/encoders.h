@@ -6,6 +6,7 @@
 typedef enum RowSyntaxName {
     ROWS_TSV,
     ROWS_TSV_RAW,
+    ROWS_TSKV,
     ROWS_CSV,
     ROWS_VALUES,
     ROWS_JSON_LINES,
@@ -16,6 +17,10 @@ typedef enum RowSyntaxName {
 enum { ROWS_WITH_NAMES = 1 << 8, ROWS_WITH_TYPES = 1 << 9 };
 /* The variant is a RowSyntaxName with those flags. */
 Encoder *row_encoder_open(const OutputFormat *format, const Schema *schema, const Settings *settings);
+
+/* The variant has only those flags. */
+Encoder *row_binary_encoder_open(const OutputFormat *format, const Schema *schema, const Settings *settings);
+Encoder *native_encoder_open(const OutputFormat *format, const Schema *schema, const Settings *settings);
 
 typedef enum TableStyle { TABLE_RULED, TABLE_COMPACT } TableStyle;
 Encoder *pretty_encoder_open(const OutputFormat *format, const Schema *schema, const Settings *settings);

@@ -13,6 +13,7 @@ static Encoder *null_encoder_open(const OutputFormat *format, const Schema *sche
 
 #define TEXT_TYPE "text/plain; charset=UTF-8"
 #define TSV_TYPE "text/tab-separated-values; charset=UTF-8"
+#define BINARY_TYPE "application/octet-stream"
 #define JSON_TYPE "application/json; charset=UTF-8"
 #define JSON_LINES_TYPE "application/x-ndjson; charset=UTF-8"
 
@@ -36,6 +37,11 @@ static const OutputFormat formats[] = {
     {"NDJSON", JSON_LINES_TYPE, row_encoder_open, ROWS_JSON_LINES},
     {"JSON", JSON_TYPE, row_encoder_open, ROWS_JSON},
     {"JSONCompact", JSON_TYPE, row_encoder_open, ROWS_JSON_COMPACT},
+    {"TSKV", TSV_TYPE, row_encoder_open, ROWS_TSKV},
+    {"Native", BINARY_TYPE, native_encoder_open},
+    {"RowBinary", BINARY_TYPE, row_binary_encoder_open},
+    {"RowBinaryWithNames", BINARY_TYPE, row_binary_encoder_open, ROWS_WITH_NAMES},
+    {"RowBinaryWithNamesAndTypes", BINARY_TYPE, row_binary_encoder_open, ROWS_WITH_NAMES | ROWS_WITH_TYPES},
     {"Values", TEXT_TYPE, row_encoder_open, ROWS_VALUES},
     {"Vertical", TEXT_TYPE, vertical_encoder_open},
     {"Pretty", TEXT_TYPE, pretty_encoder_open, TABLE_RULED},

@@ -17,6 +17,7 @@ typedef struct RowSyntax {
 static const RowSyntax syntaxes[] = {
     [ROWS_TSV] = {CELL_ESCAPED, "", "\t", "\n", ""},
     [ROWS_TSV_RAW] = {CELL_RAW, "", "\t", "\n", ""},
+    [ROWS_TSKV] = {CELL_ESCAPED, "", "\t", "\n", "", "="},
     [ROWS_CSV] = {CELL_CSV, "", ",", "\n", ""},
     [ROWS_VALUES] = {CELL_QUOTED, "(", ",", ")", ","},
     [ROWS_JSON_LINES] = {CELL_JSON, "{", ",", "}\n", "", ":"},
@@ -133,6 +134,15 @@ static void destroy(Encoder *base) {
     memory_free(encoder);
 }
 
+static void write_key(Buffer *out, const char *name, const RowSyntax *syntax) {
+    AUTO(buffer) Buffer key = {0};
+    cell_write_text(&key, name, syntax->style);
+    for (size_t i = 0; i < key.size; i++) {
+        if (key.data[i] == '=' && syntax->after_key[0] == '=') buffer_append_char(out, '\\');
+        buffer_append_char(out, key.data[i]);
+    }
+}
+
 Encoder *row_encoder_open(const OutputFormat *format, const Schema *schema, const Settings *settings) {
     RowEncoder *encoder = memory_alloc_zeroed(sizeof *encoder + schema->count * sizeof(OutputColumn));
     *encoder = (RowEncoder){.base = {begin, encode, end, destroy},
@@ -149,7 +159,7 @@ Encoder *row_encoder_open(const OutputFormat *format, const Schema *schema, cons
         Buffer *lead = &encoder->columns[i].lead;
         buffer_append_text(lead, i ? syntax->separator : syntax->open);
         if (!syntax->after_key) continue;
-        cell_write_text(lead, schema->items[i].name, syntax->style);
+        write_key(lead, schema->items[i].name, syntax);
         buffer_append_text(lead, syntax->after_key);
     }
     return &encoder->base;

@@ -67,7 +67,7 @@ static void feed_file(Fixture *fixture, Str file, size_t step) {
     ASSERT_OK(open_decoder(fixture, file, NULL, &done, &err));
     for (size_t seen = done + step; seen < file.size; seen += step) {
         g_autofree char *unpadded = g_memdup2(file.data + done, seen - done);
-        size_t whole = fixture->format->whole_rows(fixture->format, (Str){unpadded, seen - done});
+        size_t whole = fixture->format->whole_rows(fixture->format, NULL, (Str){unpadded, seen - done});
         feed(fixture, (Str){unpadded, whole});
         done += whole;
     }
