@@ -4,6 +4,8 @@
 #include "engine/source.h"
 #include "engine/tables/table.h"
 
+#include <glib.h>
+
 typedef struct Dictionary Dictionary;
 typedef struct Follower Follower;
 typedef struct View View;
@@ -49,7 +51,7 @@ struct Catalog {
     RefCount refs;
     Arena *arena;
     VEC(Object *) objects; /* By rising id. The databases `default` and `system` are among them. */
-    struct _GHashTable *by_name;
+    GHashTable *by_name;
 };
 
 enum { DEFAULT_DATABASE_ID = 1, SYSTEM_DATABASE_ID, DEAD_LETTERS_ID, FIRST_USER_ID = 100 };

@@ -135,7 +135,7 @@ static bool run_lookup(const Call *call, const Exec *exec, const Arg *args, size
         flags[row] = (places[row] == missing) ^ gives_flags;
     if (!gives_flags) {
         AUTO(column) Column *is_missing = TAKE(result);
-        result = get_attributes(call, contents, places, flags, rows);
+        result = get_attributes(call, contents, places, is_missing->data, rows);
         if (call->def->variant & GETS_OR_DEFAULT) {
             AUTO(selection) Selection gaps = selection_of_nonzero(flags, rows);
             AUTO(column) Column *defaults = whole_column(args[3], rows);

@@ -84,7 +84,8 @@ static Buffer run(World *world, const char *sql) {
 }
 
 static void write_durably(World *world, const char *sql) {
-    AUTO(buffer) Buffer unused = run(world, sql);
+    Buffer output = run(world, sql);
+    buffer_release(&output);
     Error err;
     ASSERT_OK(engine_commit(host_engine(world->host), &err));
     world->durable = world->visible;

@@ -85,16 +85,16 @@ static const char *const queries[] = {
     "(@q) UNION ALL (@q) UNION DISTINCT (@q) INTERSECT (@q)",
     "(@q) EXCEPT (@q)"};
 static const char *const creates[] = {
-    "CREATE TABLE @n.@n (@n Tuple(a Int8, `b c` String) DEFAULT @e COMMENT 'c' CODEC(Delta, ZSTD(3)), @n ALIAS @e, "
-    "INDEX @n @e TYPE set(5)) ENGINE = MergeTree ORDER BY @e PARTITION BY @e SAMPLE BY @e PRIMARY KEY @e "
-    "TTL @e DELETE WHERE @e, @e TO DISK 'cold' SETTINGS a = 'b' COMMENT 'it\\'s'",
+    ("CREATE TABLE @n.@n (@n Tuple(a Int8, `b c` String) DEFAULT @e COMMENT 'c' CODEC(Delta, ZSTD(3)), @n ALIAS @e, "
+     "INDEX @n @e TYPE set(5)) ENGINE = MergeTree ORDER BY @e PARTITION BY @e SAMPLE BY @e PRIMARY KEY @e "
+     "TTL @e DELETE WHERE @e, @e TO DISK 'cold' SETTINGS a = 'b' COMMENT 'it\\'s'"),
     "CREATE OR REPLACE TABLE @n ENGINE = Memory COMMENT 'c' EMPTY AS @q",
     "CREATE TABLE IF NOT EXISTS @n AS @n.@n ENGINE = Kafka(@e, @e)",
     "CREATE VIEW @n (@n Int8 NULL) AS @q COMMENT 'c'",
     "CREATE MATERIALIZED VIEW @n REFRESH EVERY 90 MINUTE OFFSET 10 SECOND APPEND TO @n AS @q",
     "CREATE MATERIALIZED VIEW @n ENGINE = SummingMergeTree(@e) ORDER BY @e POPULATE COMMENT 'c' AS @q",
-    "CREATE DICTIONARY @n (@n UInt64 DEFAULT @e) PRIMARY KEY @e, @e SOURCE(FILE(path 'p' format CSV)) LAYOUT(FLAT) "
-    "LIFETIME(5)",
+    ("CREATE DICTIONARY @n (@n UInt64 DEFAULT @e) PRIMARY KEY @e, @e SOURCE(FILE(path 'p' format CSV)) LAYOUT(FLAT) "
+     "LIFETIME(5)"),
     "CREATE FUNCTION @n AS (@n, @n) -> @e"};
 
 #define PICK(random, list) ((list)[random_below(random, COUNT_OF(list))])
