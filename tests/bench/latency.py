@@ -47,6 +47,14 @@ def produce_steadily(topic: Topic, events: Path, count: int, parent: Connection)
     parent.send(tick_times)
 
 
+def kept_pace(tick_times: list[float], count: int) -> bool:
+    first = WARM_UP_SECONDS * EVENTS_PER_SECOND
+    rate = (count - first) / (tick_times[-1] - tick_times[first // TICK_EVENTS])
+    if rate < 0.95 * EVENTS_PER_SECOND:
+        print(f"This run does not count: the producer reached only {rate:,.0f} events a second.", file=sys.stderr)
+    return rate >= 0.95 * EVENTS_PER_SECOND
+
+
 class Watcher:
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -83,9 +91,7 @@ def visible_p99_seconds(server: Server, topic: Topic, events: Path, seconds: int
     producer.join()
 
     first = WARM_UP_SECONDS * EVENTS_PER_SECOND
-    rate = (count - first) / (tick_times[-1] - tick_times[first // TICK_EVENTS])
-    if rate < 0.95 * EVENTS_PER_SECOND:
-        print(f"This run does not count: the producer reached only {rate:,.0f} events a second.", file=sys.stderr)
+    if not kept_pace(tick_times, count):
         return None
     delays = (watcher.seen_at[event % PARTITIONS][event // PARTITIONS] - tick_times[event // TICK_EVENTS]
               for event in range(first, count))

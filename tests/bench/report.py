@@ -1,6 +1,8 @@
-"""Sets the figures against their targets. Lower is better in all of them, so a ratio is ClickHouse's over riffle's."""
+"""Sets the figures against their targets. A ratio is ClickHouse's cost over riffle's."""
 import statistics
 from dataclasses import dataclass
+
+POINT_QUERIES_MAX = 4
 
 # By contender, then by figure: the value from each run.
 Samples = dict[str, dict[str, list[float]]]
@@ -12,6 +14,7 @@ class Goal:
     label: str
     ratio_at_least: float | None = None
     riffle_at_most: float | None = None
+    riffle_at_least: float | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Row:
             return self.ratio >= self.goal.ratio_at_least
         if self.goal.riffle_at_most and self.riffle:
             return self.riffle <= self.goal.riffle_at_most
+        if self.goal.riffle_at_least and self.riffle:
+            return self.riffle >= self.goal.riffle_at_least
         return None
 
 
@@ -47,6 +52,12 @@ def goals(kafka_cpu_target: float, query_count: int) -> list[Goal]:
         Goal("disk_mb", "On disk, fully merged, MB", 1 / 0.6),
         Goal("idle_mb", "Idle memory, MB", riffle_at_most=30),
         Goal("visible_p99_ms", "Produce to visible, p99, ms", riffle_at_most=50),
+        *(goal for number in range(1, POINT_QUERIES_MAX + 1) for goal in [
+            Goal(f"point_{number}_per_s", f"Point query {number}, a second", riffle_at_least=20_000),
+            Goal(f"point_{number}_p99_ms", f"Point query {number} while ingesting, p99, ms", riffle_at_most=2)]),
+        Goal("restart_read_s", "Restart to first answer, seconds", riffle_at_most=3),
+        Goal("restart_write_s", "Restart to first write, seconds", riffle_at_most=3),
+        Goal("index_bytes", "Key index beyond the key, bytes a key", riffle_at_most=32),
     ]
 
 
@@ -78,7 +89,8 @@ def as_table(rows: list[Row]) -> str:
     """In Markdown."""
     lines = [["Measure", "riffle", "ClickHouse", "Ratio", "Target", "Verdict"]]
     for row in rows:
-        target = number_text(row.goal.ratio_at_least, "x") or number_text(row.goal.riffle_at_most, " at most")
+        target = (number_text(row.goal.ratio_at_least, "x") or number_text(row.goal.riffle_at_most, " at most")
+                  or number_text(row.goal.riffle_at_least, " at least"))
         verdict = {True: "met", False: "MISSED", None: ""}[row.is_met]
         lines.append([row.goal.label, number_text(row.riffle), number_text(row.clickhouse), number_text(row.ratio, "x"),
                       target, verdict])

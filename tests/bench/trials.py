@@ -5,9 +5,9 @@ import statistics
 import time
 from typing import Callable, Iterator
 
-from tests.bench import latency
+from tests.bench import latency, points
 from tests.bench.answers import first_difference
-from tests.bench.servers import BenchError, Server
+from tests.bench.servers import BenchError, Riffle, Server
 from tests.bench.topics import Group, Topic
 from tests.bench.workload import Workload
 from tests.support.broker import Broker
@@ -15,7 +15,7 @@ from tests.support.broker import Broker
 Figures = dict[str, float]
 Trial = Callable[[Server], Figures]
 
-MEASURES = ["kafka", "file", "queries", "disk", "idle", "latency"]
+MEASURES = ["kafka", "file", "queries", "disk", "idle", "latency", "points", "restart"]
 QUERY_REPEATS = 5
 IDLE_SECONDS = 3
 MEGABYTE = 1e6
@@ -39,6 +39,10 @@ class Trials:
             yield self.idle
         if "latency" in self._measures:
             yield self.latency
+        if "points" in self._measures and self._workload.optional_statements("points"):
+            yield self.points
+        if "restart" in self._measures and self._workload.optional_statements("restart"):
+            yield self.restart
 
     def kafka(self, server: Server) -> Figures:
         with Group(self._filled_topic).watching() as group, self._timing("kafka", server) as figures:
@@ -74,6 +78,33 @@ class Trials:
             server.sql(statement)
         p99 = latency.visible_p99_seconds(server, topic, self._events, self._latency_seconds)
         return {} if p99 is None else {"visible_p99_ms": 1e3 * p99}
+
+    def points(self, server: Server) -> Figures:
+        if server.name != Riffle.name:
+            return {}
+        topic = Topic(self._broker())
+        self._create_pipeline(server, Group(topic).source_engine(server))
+        for statement in self._workload.optional_statements("serving"):
+            server.sql(statement)
+        return points.measure(server, topic, self._events, self._workload.optional_statements("points"))
+
+    def restart(self, server: Server) -> Figures:
+        """The first write after a restart builds the key index, so the time and the memory are taken after one."""
+        if server.name != Riffle.name:
+            return {}
+        fill, write = self._workload.optional_statements("restart")
+        self._create_pipeline(server, "Null")
+        server.sql(fill.replace("{keys}", str(self._workload.rows)))
+        start = time.monotonic()
+        server.kill_and_restart()
+        server.sql(self._workload.queries(server.name)[0])
+        figures = {"restart_read_s": time.monotonic() - start}
+        memory_before = server.memory_bytes()
+        server.sql(write)
+        figures["restart_write_s"] = time.monotonic() - start
+        time.sleep(2 * IDLE_SECONDS)
+        key_bytes = (server.memory_bytes() - memory_before) / self._workload.rows
+        return figures | {"index_bytes": key_bytes - self._workload.setting("key_bytes")}
 
     @functools.cached_property
     def _filled_topic(self) -> Topic:

@@ -5,6 +5,12 @@
     pipeline.sql    the tables and views; the table `source` has ENGINE = {source}
     queries.sql     what is timed and compared
 
+and, for measures that only riffle runs:
+
+    serving.sql     what to add to the pipeline before point queries
+    points.sql      the point queries, given a random {key}
+    restart.sql     an INSERT of {keys} distinct keys of "key_bytes" each, then a small one
+
 A file named like pipeline.riffle.sql or queries.clickhouse.sql takes the plain one's place for that contender.
 """
 import hashlib
@@ -35,6 +41,12 @@ class Workload:
     def load(name: str, rows: int | None, seed: int) -> "Workload":
         settings = json.loads((WORKLOADS / name / "workload.json").read_text())
         return Workload(name, rows or settings["rows"], seed, settings["kafka_cpu_target"])
+
+    def setting(self, name: str) -> float:
+        return float(json.loads((WORKLOADS / self.name / "workload.json").read_text())[name])
+
+    def optional_statements(self, stem: str) -> list[str]:
+        return self._statements(stem, "riffle") if (WORKLOADS / self.name / f"{stem}.sql").exists() else []
 
     def _statements(self, stem: str, contender: str) -> list[str]:
         special = WORKLOADS / self.name / f"{stem}.{contender}.sql"

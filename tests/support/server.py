@@ -66,6 +66,11 @@ class ServerProcess(abc.ABC):
             self._process.kill()
             self._process.wait()
 
+    def kill_and_restart(self) -> None:
+        self._process.kill()
+        self.__exit__()
+        self.__enter__()
+
     def failure(self, what: str) -> ServerError:
         log = (self.directory / "log").read_text(errors="replace")
         return ServerError(f"{self.name} {what}" + (f"\nIts log ends:\n{log[-2000:]}" if log else ""))
