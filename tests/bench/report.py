@@ -86,7 +86,6 @@ def number_text(value: float | None, suffix: str = "") -> str:
 
 
 def as_table(rows: list[Row]) -> str:
-    """In Markdown."""
     lines = [["Measure", "riffle", "ClickHouse", "Ratio", "Target", "Verdict"]]
     for row in rows:
         target = (number_text(row.goal.ratio_at_least, "x") or number_text(row.goal.riffle_at_most, " at most")
@@ -94,7 +93,12 @@ def as_table(rows: list[Row]) -> str:
         verdict = {True: "met", False: "MISSED", None: ""}[row.is_met]
         lines.append([row.goal.label, number_text(row.riffle), number_text(row.clickhouse), number_text(row.ratio, "x"),
                       target, verdict])
+    return markdown(lines)
+
+
+def markdown(lines: list[list[str]]) -> str:
+    """A table whose first line is its heading."""
     widths = [max(map(len, column)) for column in zip(*lines)]
-    lines.insert(1, ["-" * width for width in widths])
+    lines = [lines[0], ["-" * width for width in widths], *lines[1:]]
     cells = ([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in cells)

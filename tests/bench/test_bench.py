@@ -3,6 +3,7 @@ import pytest
 
 from tests.bench import report
 from tests.bench.answers import first_difference
+from tests.bench.cases import load_cases, make_case
 from tests.bench.workload import Workload
 
 
@@ -36,3 +37,19 @@ def test_medians_are_set_against_targets() -> None:
 
 def test_every_stored_table_is_merged_before_it_is_weighed() -> None:
     assert Workload.load("rollup", None, 1).merging_tables("riffle") == ["clicks", "hourly", "daily"]
+
+
+def test_a_case_is_filled_in_and_drops_what_it_made() -> None:
+    case = make_case("wide", {"setup": "CREATE TABLE t ({2*c# {item}}) ENGINE = Null;", "item": "UInt8", "share": 0.5,
+                              "copies": "CREATE MATERIALIZED VIEW v# TO u AS SELECT #;", "copy_count": 2,
+                              "run": "SELECT {rows}"}, 10)
+    assert case.run == "SELECT 5"
+    assert case.setup_statements[::2] == ["CREATE TABLE t (c0 UInt8, c1 UInt8) ENGINE = Null",
+                                          "CREATE MATERIALIZED VIEW v1 TO u AS SELECT 1"]
+    assert case.teardown_statements == [f"DROP {made} SYNC" for made in
+                                        ("VIEW IF EXISTS v1", "VIEW IF EXISTS v0", "TABLE IF EXISTS t")]
+
+
+def test_every_case_times_something() -> None:
+    cases = load_cases(1000)
+    assert cases and all(case.run or case.rows_per_message for case in cases)

@@ -1,5 +1,6 @@
-"""Topics of events. Event i is one message, at offset i // PARTITIONS of partition i % PARTITIONS."""
+"""Topics of events. Message i is at offset i // PARTITIONS of partition i % PARTITIONS."""
 import contextlib
+import itertools
 import time
 import uuid
 from pathlib import Path
@@ -20,22 +21,22 @@ class Topic:
         self.name = f"events-{uuid.uuid4().hex[:8]}"
         broker.create_topic(self.name, PARTITIONS)
 
-    def fill(self, events: Path) -> None:
-        sender = Sender(self, linger_ms=20)
+    def fill(self, events: Path, rows_per_message: int = 1, compression: str = "none") -> None:
+        sender = Sender(self, linger_ms=20, compression=compression)
         with open(events, "rb") as lines:
-            for line in lines:
-                sender.send(line)
+            while message := b"".join(itertools.islice(lines, rows_per_message)):
+                sender.send(message)
         sender.flush()
 
 
 class Sender:
-    def __init__(self, topic: Topic, linger_ms: int) -> None:
+    def __init__(self, topic: Topic, linger_ms: int, compression: str = "none") -> None:
         self.count = 0
         self._topic = topic.name
         self._errors: list[object] = []
         self._producer = Producer({"bootstrap.servers": topic.address, "linger.ms": linger_ms,
                                    "enable.idempotence": True, "socket.nagle.disable": True, "log_level": 3,
-                                   "delivery.report.only.error": True,
+                                   "delivery.report.only.error": True, "compression.type": compression,
                                    "on_delivery": lambda error, message: self._errors.append(error)})
 
     def send(self, line: bytes) -> None:

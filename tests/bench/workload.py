@@ -30,6 +30,22 @@ def workload_names() -> list[str]:
     return sorted(path.parent.name for path in WORKLOADS.glob("*/workload.json"))
 
 
+def split_statements(text: str) -> list[str]:
+    return [statement.strip() for statement in re.split(r";$", text, flags=re.MULTILINE) if statement.strip()]
+
+
+def cached_events(stem: str, query: str, written_as: str) -> Path:
+    """A file with the result of a ClickHouse query. It is made on first use, and kept."""
+    path = CACHE / f"{stem}-{hashlib.sha256(query.encode()).hexdigest()[:12]}.{written_as}"
+    if not path.exists():
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch, ClickHouse(Path(scratch)) as maker:
+            # One thread keeps the events in order.
+            maker.sql("SET max_threads = 1, output_format_json_quote_64bit_integers = 0")
+            maker.sql(f"INSERT INTO FUNCTION file('{scratch}/events', {written_as})\n{query}")
+            Path(scratch, "events").rename(path)
+    return path
+
+
 @dataclass(frozen=True)
 class Workload:
     name: str
@@ -50,8 +66,7 @@ class Workload:
 
     def _statements(self, stem: str, contender: str) -> list[str]:
         special = WORKLOADS / self.name / f"{stem}.{contender}.sql"
-        text = (special if special.exists() else special.with_name(f"{stem}.sql")).read_text()
-        return [statement.strip() for statement in re.split(r";$", text, flags=re.MULTILINE) if statement.strip()]
+        return split_statements((special if special.exists() else special.with_name(f"{stem}.sql")).read_text())
 
     def pipeline(self, contender: str, source_engine: str) -> list[str]:
         return [statement.replace("{source}", source_engine) for statement in self._statements("pipeline", contender)]
@@ -64,14 +79,7 @@ class Workload:
         return [match[1] for match in map(pattern.search, self._statements("pipeline", contender)) if match]
 
     def events_file(self) -> Path:
-        """One JSON event a line. It is made on first use, and kept."""
+        """One JSON event a line."""
         template = (WORKLOADS / self.name / "events.sql").read_text()
         query = template.replace("{rows}", str(self.rows)).replace("{seed}", str(self.seed))
-        path = CACHE / f"{self.name}-{self.rows}-{hashlib.sha256(query.encode()).hexdigest()[:12]}.jsonl"
-        if not path.exists():
-            with tempfile.TemporaryDirectory(dir=CACHE) as scratch, ClickHouse(Path(scratch)) as maker:
-                # One thread keeps the events in order.
-                maker.sql("SET max_threads = 1, output_format_json_quote_64bit_integers = 0")
-                maker.sql(f"INSERT INTO FUNCTION file('{scratch}/events', JSONEachRow)\n{query}")
-                Path(scratch, "events").rename(path)
-        return path
+        return cached_events(f"{self.name}-{self.rows}", query, "JSONEachRow")
