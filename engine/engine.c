@@ -65,8 +65,10 @@ EngineStatus engine_status(Engine *engine, Arena *arena) {
                                  arena_text(arena, str_from(object->name)), object->table->engine, size.rows,
                                  size.stored_parts, size.stored_bytes, size.fresh_bytes});
     }
+    query_log_totals(engine, status.statements);
     LOCK(&engine->mutex);
     status.commits = engine->commits;
+    status.commit_durations = engine->commit_durations;
     status.last_commit_ns = engine->last_commit_ns;
     status.last_commit_duration_ns = engine->last_commit_duration_ns;
     status.uncommitted_bytes = engine->fresh_bytes;

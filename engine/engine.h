@@ -2,6 +2,7 @@
  * Every function here may be called from any thread, and may block unless it says otherwise. */
 #pragma once
 
+#include "engine/base/durations.h"
 #include "engine/formats.h"
 #include "engine/tables/store.h"
 
@@ -54,10 +55,18 @@ typedef struct TableStatus {
     uint64_t rows, parts, stored_bytes, memory_bytes;
 } TableStatus;
 
+typedef enum StatementClass { STATEMENT_SELECT, STATEMENT_INSERT, STATEMENT_OTHER, STATEMENT_CLASSES } StatementClass;
+typedef struct StatementTotals {
+    Durations durations;
+    uint64_t failures, read_rows;
+} StatementTotals;
+
 typedef struct EngineStatus {
     VEC(TableStatus) tables;
     uint64_t commits;
     int64_t last_commit_ns, last_commit_duration_ns; /* 0 before the first. */
+    Durations commit_durations;
+    StatementTotals statements[STATEMENT_CLASSES];
     uint64_t uncommitted_bytes;
     const char *hold; /* Why ingestion is held back, or NULL. */
 } EngineStatus;

@@ -27,6 +27,7 @@ struct Engine {
     uint64_t sealing_bytes; /* Those of them that the running commit is dealing with. */
     uint64_t commits;
     int64_t last_commit_ns, last_commit_duration_ns;
+    Durations commit_durations;
     Error commit_error; /* ERR_NONE unless the last commit failed. */
     bool merges_behind;
 };

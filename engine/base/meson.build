@@ -3,6 +3,7 @@ sources += files(
   'base.c',
   'bitpack.c',
   'buffer.c',
+  'durations.c',
   'error.c',
   'memory.c',
   'str.c',

@@ -178,6 +178,7 @@ static bool persist(Engine *engine, const Snapshot *snapshot, Seals *seals, Erro
     engine->commits++;
     engine->last_commit_ns = engine_now_ns(engine);
     engine->last_commit_duration_ns = (g_get_monotonic_time() - started_us) * 1000;
+    durations_add(&engine->commit_durations, engine->last_commit_duration_ns);
     return true;
 }
 

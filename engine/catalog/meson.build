@@ -4,6 +4,7 @@ sources += files(
   'change.c',
   'change_definitions.c',
   'change_rows.c',
+  'graph.c',
   'relations.c',
   'snapshot.c',
   'stored_commit.c',

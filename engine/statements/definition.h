@@ -36,3 +36,8 @@ MUST_USE bool definition_check_editable(const Object *object, Error *err);
 /* The dictionary that a call of dictGet or its kin names, or NULL. */
 const char *call_dictionary_name(const AstExpr *expr);
 AstExpr *call_set_name(const AstExpr *expr); /* The name in `x IN name`, or NULL. */
+
+/* Visits what a definition may read. Every function that it calls is visited, and has no database. */
+typedef void (*VisitInput)(void *context, AstObjectKind kind, const char *database, const char *name);
+void definition_visit_inputs(const AstCreate *create, Arena *arena, VisitInput visit, void *context);
+const char *definition_engine_name(const AstCreate *create); /* As in system.tables. */

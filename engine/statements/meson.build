@@ -3,6 +3,7 @@ sources += files(
   'ddl.c',
   'definition.c',
   'describe.c',
+  'inputs.c',
   'insert.c',
   'insert_stream.c',
   'insert_values.c',

@@ -90,48 +90,19 @@ static bool index_entries(Pipeline *pipeline, Error *err) {
 
 /* ---- Waves ---- */
 
-static void note_use(Pipeline *pipeline, AstObjectKind kind, const char *database, const char *name) {
+static void note_use(void *context, AstObjectKind kind, const char *database, const char *name) {
+    Pipeline *pipeline = context;
     Entry *used = name ? find_entry(pipeline, kind, database, name) : NULL;
     if (used && used != pipeline->current) ARENA_PUSH(pipeline->planning.arena, &pipeline->current->uses, used);
-}
-
-static void note_table(void *pipeline, AstTableName *table) {
-    note_use(pipeline, AST_OBJECT_TABLE, table->database, table->name);
-}
-
-static bool note_expr(void *context, AstExpr *expr) {
-    Pipeline *pipeline = context;
-    if (expr->kind != AST_CALL) return true;
-    note_use(pipeline, AST_OBJECT_FUNCTION, NULL, expr->name);
-    const AstExpr *set = call_set_name(expr);
-    if (set && pipeline->current->create->name.database)
-        note_use(pipeline, AST_OBJECT_TABLE,
-                 set->parts.count > 1 ? set->parts.items[0] : pipeline->current->create->name.database,
-                 set->parts.items[set->parts.count - 1]);
-    const char *dictionary = call_dictionary_name(expr), *dot = dictionary ? strchr(dictionary, '.') : NULL;
-    if (dot) {
-        const char *database = arena_text(pipeline->planning.arena, (Str){dictionary, (size_t)(dot - dictionary)});
-        note_use(pipeline, AST_OBJECT_DICTIONARY, database, dot + 1);
-    } else {
-        note_use(pipeline, AST_OBJECT_DICTIONARY, pipeline->planning.database, dictionary);
-    }
-    return true;
-}
-
-static const char *source_option(const AstCreate *create, const char *name, const char *otherwise) {
-    const AstSetting *option = ast_find_setting(&create->source.values, name);
-    return option && option->value.kind == LITERAL_STRING ? option->value.text.data : otherwise;
 }
 
 static void find_uses(Pipeline *pipeline, Entry *entry) {
     AstCreate *create = entry->create;
     pipeline->current = entry;
     note_use(pipeline, AST_OBJECT_DATABASE, NULL, create->name.database);
-    note_table(pipeline, &create->to);
-    note_table(pipeline, &create->as_table);
-    note_use(pipeline, AST_OBJECT_TABLE, source_option(create, "DB", create->name.database),
-             source_option(create, "TABLE", NULL));
-    ast_visit_create(create, &(AstVisitor){.expr = note_expr, .table = note_table, .context = pipeline});
+    note_use(pipeline, AST_OBJECT_TABLE, create->to.database, create->to.name);
+    note_use(pipeline, AST_OBJECT_TABLE, create->as_table.database, create->as_table.name);
+    definition_visit_inputs(create, pipeline->planning.arena, note_use, pipeline);
 }
 
 /* Raises each entry's wave to what its uses demand, until none rises. */

@@ -12,6 +12,7 @@ typedef struct Entry {
 struct QueryLog {
     Mutex mutex;
     uint64_t added;
+    StatementTotals totals[STATEMENT_CLASSES];
     Entry entries[QUERY_LOG_RECORDS];
 };
 
@@ -46,6 +47,16 @@ static void append_without_secrets(Buffer *out, Str text) {
     buffer_append_str(out, str_slice(text, copied, text.size));
 }
 
+static void add_to_totals(QueryLog *log, const QueryRecord *record) {
+    StatementClass class = !strcmp(record->kind, "Select")   ? STATEMENT_SELECT
+                           : !strcmp(record->kind, "Insert") ? STATEMENT_INSERT
+                                                             : STATEMENT_OTHER;
+    StatementTotals *totals = &log->totals[class];
+    durations_add(&totals->durations, record->duration_ns);
+    totals->failures += record->code != ERR_NONE;
+    totals->read_rows += record->read_rows;
+}
+
 void query_log_add(Engine *engine, const QueryRecord *record) {
     Entry entry = {*record};
     append_without_secrets(&entry.strings, str_slice(record->text, 0, MIN(record->text.size, QUERY_LOG_TEXT_BYTES)));
@@ -61,6 +72,7 @@ void query_log_add(Engine *engine, const QueryRecord *record) {
     Entry *oldest = &log->entries[log->added++ % QUERY_LOG_RECORDS];
     buffer_release(&oldest->strings);
     *oldest = entry;
+    add_to_totals(log, record);
 }
 
 void query_log_visit(Engine *engine, void (*visit)(void *context, const QueryRecord *record), void *context) {
@@ -68,4 +80,10 @@ void query_log_visit(Engine *engine, void (*visit)(void *context, const QueryRec
     LOCK(&log->mutex);
     for (uint64_t i = log->added - MIN(log->added, QUERY_LOG_RECORDS); i < log->added; i++)
         visit(context, &log->entries[i % QUERY_LOG_RECORDS].record);
+}
+
+void query_log_totals(Engine *engine, StatementTotals out[STATEMENT_CLASSES]) {
+    QueryLog *log = log_of(engine);
+    LOCK(&log->mutex);
+    memcpy(out, log->totals, sizeof log->totals);
 }

@@ -22,3 +22,4 @@ typedef struct QueryRecord {
 void query_log_add(Engine *engine, const QueryRecord *record);
 /* Oldest first, and under the log's lock. */
 void query_log_visit(Engine *engine, void (*visit)(void *context, const QueryRecord *record), void *context);
+void query_log_totals(Engine *engine, StatementTotals out[STATEMENT_CLASSES]); /* Of all that were ever added. */

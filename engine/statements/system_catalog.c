@@ -47,7 +47,7 @@ static const AstExpr *primary_key_of(const AstCreate *create) {
     return create->primary_key ? create->primary_key : create->order_by;
 }
 
-static const char *engine_of(const AstCreate *create) {
+const char *definition_engine_name(const AstCreate *create) {
     switch (create->kind) {
     case AST_OBJECT_VIEW: return "View";
     case AST_OBJECT_MATERIALIZED_VIEW: return "MaterializedView";
@@ -66,7 +66,7 @@ static void add_table(const SystemScan *scan, const AstCreate *create, const Obj
     if (create->query) format_query(&select, create->query, FORMAT_HIDE_SECRETS);
     rows_add_text(rows, create->name.database);
     rows_add_text(rows, create->name.name);
-    rows_add_text(rows, engine_of(create));
+    rows_add_text(rows, definition_engine_name(create));
     rows_add_number(rows, false);
     rows_add_bytes(rows, buffer_str(&statement));
     rows_add_bytes(rows, buffer_str(&storage));
