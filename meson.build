@@ -36,6 +36,7 @@ libraries = [
   dependency('libmicrohttpd'),
   dependency('libcurl', version: '>= 7.84'),
   dependency('inih'),
+  dependency('libsystemd'),
   dependency('yajl'),
 ]
 

@@ -226,3 +226,11 @@ bool config_read(Config *config, const char *path, Error *err) {
     g_snprintf(err->place, sizeof err->place, "%s:%d", path, malformed_line ? malformed_line : parsing.line_number);
     return false;
 }
+
+bool config_apply_flags(Config *config, const ConfigFlags *flags, Error *err) {
+    if (flags->config) TRY(config_read(config, flags->config, err));
+    if (flags->data_dir) config->data_dir = flags->data_dir;
+    if (flags->pipelines) config->pipelines.count = 0;
+    for (char **path = flags->pipelines; path && *path; path++) ARENA_PUSH(config->arena, &config->pipelines, *path);
+    return true;
+}

@@ -22,5 +22,12 @@ void config_release(Config *config);
 /* Paths in the file are relative to its directory. */
 MUST_USE bool config_read(Config *config, const char *path, Error *err);
 
+typedef struct ConfigFlags {
+    char *config, *data_dir;
+    char **pipelines;
+} ConfigFlags;
+/* Reads the file that they name, then overrides it with the others, which it borrows. */
+MUST_USE bool config_apply_flags(Config *config, const ConfigFlags *flags, Error *err);
+
 /* Where the daemon listens, and clients look, unless they are told otherwise. */
 const char *config_default_socket(Arena *arena);

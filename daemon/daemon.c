@@ -1,12 +1,13 @@
 #include "daemon/daemon.h"
 
-#include "daemon/host.h"
 #include "daemon/http/server.h"
 #include "daemon/log.h"
 #include "daemon/pipeline_files.h"
+#include "daemon/service_manager.h"
 #include "daemon/status_json.h"
 #include "daemon/unix_socket.h"
 #include "engine/base/wakeup.h"
+#include "ingest/kafka/kafka.h"
 
 #include <unistd.h>
 
@@ -17,15 +18,32 @@ struct Daemon {
     int64_t start_ms;
     uv_loop_t loop;
     uv_signal_t signals[COUNT_OF(stop_signals)];
+    uv_signal_t hang_up;
     uv_async_t stop_request;
+    uv_timer_t heartbeat;
     Kafka *kafka;
     Host *host;
+    Reloader *reloader;
     HttpServer *http;
 };
 
+/* Does not block. */
+static Overview take_overview(const Daemon *daemon) {
+    Overview overview = {.arena = arena_new(), .uptime_ms = monotonic_ms() - daemon->start_ms};
+    uv_resident_set_memory(&overview.resident_bytes);
+    overview.reloads = reloader_status(daemon->reloader);
+    /* Sources first: the tables then hold at least the rows that the offsets promise. */
+    overview.sources = kafka_status(daemon->kafka, overview.arena);
+    overview.engine = engine_status(host_engine(daemon->host), overview.arena);
+    overview.hold = reason_for_hold(&overview.engine, &overview.sources);
+    return overview;
+}
+
 static void write_status(void *context, Buffer *out) {
     const Daemon *daemon = context;
-    status_json_write(host_engine(daemon->host), daemon->kafka, monotonic_ms() - daemon->start_ms, out);
+    AUTO(overview) Overview overview = take_overview(daemon);
+    Graph graph = engine_graph(host_engine(daemon->host), overview.arena);
+    status_json_write(&overview, &graph, out);
 }
 
 static const HttpPage pages[] = {{"/status", "application/json", write_status}};
@@ -40,24 +58,35 @@ static void on_stop_signal(uv_signal_t *handle, int number) {
     uv_stop(handle->loop);
 }
 
+static void on_hang_up(uv_signal_t *handle, int number) { reloader_request(((Daemon *)handle->loop->data)->reloader); }
+
+static void on_heartbeat(uv_timer_t *timer) {
+    AUTO(overview) Overview overview = take_overview(timer->loop->data);
+    service_manager_beat(&overview);
+}
+
 static void on_stop_request(uv_async_t *handle) { uv_stop(handle->loop); }
 void daemon_ask_to_stop(Daemon *daemon) { uv_async_send(&daemon->stop_request); }
 
-static bool open_engine(Daemon *daemon, Error *err) {
-    const Config *config = daemon->config;
-    daemon->kafka =
-        kafka_new(&(KafkaOptions){.sections = config->kafka, .readers_max = config->threads, .log = log_line});
-    HostOptions options = {
+HostOptions daemon_host_options(const Config *config) {
+    return (HostOptions){
         .data_dir = config->data_dir,
         .disks = config->disks.items,
         .disk_count = config->disks.count,
         .threads = config->threads,
         .zone = config->zone,
         .files_dir = config->files_dir,
-        .context = daemon->kafka,
-        .sources_changed = on_sources_changed,
-        .describe_consumers = describe_consumers,
     };
+}
+
+static bool open_engine(Daemon *daemon, Error *err) {
+    const Config *config = daemon->config;
+    daemon->kafka =
+        kafka_new(&(KafkaOptions){.sections = config->kafka, .readers_max = config->threads, .log = log_line});
+    HostOptions options = daemon_host_options(config);
+    options.context = daemon->kafka;
+    options.sources_changed = on_sources_changed;
+    options.describe_consumers = describe_consumers;
     return host_open(&options, &daemon->host, err);
 }
 
@@ -71,20 +100,30 @@ static bool listen_on_socket(Daemon *daemon, Error *err) {
     return http_server_start(&options, &daemon->http, err);
 }
 
+static void open_loop(Daemon *daemon) {
+    ASSERT(uv_loop_init(&daemon->loop) == 0);
+    daemon->loop.data = daemon;
+    uv_async_init(&daemon->loop, &daemon->stop_request, on_stop_request);
+    uv_timer_init(&daemon->loop, &daemon->heartbeat);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_signal_init(&daemon->loop, &daemon->signals[i]);
+    /* A SIGHUP during recovery waits for the loop, rather than ending the process. */
+    uv_signal_init(&daemon->loop, &daemon->hang_up);
+    uv_signal_start(&daemon->hang_up, on_hang_up, SIGHUP);
+}
+
 bool daemon_start(const Config *config, Daemon **out, Error *err) {
     log_set_threshold(config->log_priority);
     memory_set_limit(config->max_memory_bytes);
     (void)signal(SIGPIPE, SIG_IGN);
     AUTO(daemon) Daemon *daemon = NEW(Daemon);
     *daemon = (Daemon){.config = config, .start_ms = monotonic_ms()};
-    ASSERT(uv_loop_init(&daemon->loop) == 0);
-    uv_async_init(&daemon->loop, &daemon->stop_request, on_stop_request);
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_signal_init(&daemon->loop, &daemon->signals[i]);
+    open_loop(daemon);
 
     TRY(open_engine(daemon, err));
     Engine *engine = host_engine(daemon->host);
     if (config->pipelines.count)
         TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
+    daemon->reloader = reloader_new(engine, config);
     /* Until here there is nothing to commit, so a signal may simply end the process; a second one still does. */
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_signal_start_oneshot(&daemon->signals[i], on_stop_signal, stop_signals[i]);
@@ -99,11 +138,16 @@ bool daemon_start(const Config *config, Daemon **out, Error *err) {
 static void stop_work(Daemon *daemon) {
     if (daemon->http) unlink(daemon->config->socket);
     http_server_release(&daemon->http);
+    reloader_release(&daemon->reloader);
     if (daemon->kafka) kafka_stop(daemon->kafka);
 }
 
 bool daemon_run(Daemon *daemon, Error *err) {
+    service_manager_ready();
+    uint64_t beat_ms = service_manager_beat_interval_ms();
+    if (beat_ms) uv_timer_start(&daemon->heartbeat, on_heartbeat, 0, beat_ms);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    service_manager_stopping();
     stop_work(daemon);
     TRY(engine_commit(host_engine(daemon->host), err) || WITH_CONTEXT(err, "the last commit"));
     log_line(LOG_INFO, "stopped; everything is committed");
@@ -117,6 +161,8 @@ void daemon_release(Daemon **daemon) {
     host_release(&dying->host);
     kafka_release(&dying->kafka);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_close((uv_handle_t *)&dying->signals[i], NULL);
+    uv_close((uv_handle_t *)&dying->hang_up, NULL);
+    uv_close((uv_handle_t *)&dying->heartbeat, NULL);
     uv_close((uv_handle_t *)&dying->stop_request, NULL);
     uv_run(&dying->loop, UV_RUN_DEFAULT);
     uv_loop_close(&dying->loop);

@@ -76,7 +76,7 @@ bool host_reopen(Host *host, Error *err) {
     engine_release(&host->engine);
     store_release(&host->store);
     TRY(disk_store_open(host->files, options->data_dir ? options->data_dir : MEMORY_DATA_DIR, options->disks,
-                        options->disk_count, false, &host->store, err));
+                        options->disk_count, options->is_dry_run, &host->store, err));
     EngineHost lent = {
         .store = host->store,
         .workers = host->workers,

@@ -8,7 +8,8 @@ typedef struct HostOptions {
     const char *data_dir; /* NULL keeps everything in memory. */
     const Disk *disks;
     size_t disk_count;
-    size_t threads; /* 0 for one per core. */
+    bool is_dry_run; /* Takes no lock and changes no file. */
+    size_t threads;  /* 0 for one per core. */
     const TimeZone *zone;
     /* Statements come from the process's own user, so they may read any file and set the clock. */
     bool is_local;

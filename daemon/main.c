@@ -7,7 +7,8 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const Command *const commands[] = {&serve_command, &sql_command, &local_command, &status_command, &demo_command};
+static const Command *const commands[] = {&serve_command, &sql_command,    &local_command, &status_command,
+                                          &check_command, &reload_command, &demo_command};
 
 static void print_usage(FILE *stream) {
     (void)fputs("riffle keeps tables, rollups and rankings up to date from Kafka, with ClickHouse's SQL.\n\n"

@@ -1,10 +1,7 @@
 #include "daemon/status_json.h"
 
-#include "engine/base/wakeup.h"
-
 #include <glib.h>
 #include <unistd.h>
-#include <uv.h>
 #include <yajl/yajl_gen.h>
 
 static void put_text(yajl_gen json, const char *text) {
@@ -115,26 +112,6 @@ static void add_tally(yajl_gen json, const char *key, const Tally *tally) {
     yajl_gen_map_close(json);
 }
 
-static void add_totals(yajl_gen json, const SourceStatus *source) {
-    MessageCounts counts = {0};
-    double messages_per_second = 0;
-    int64_t lag = source->partitions.count ? 0 : NO_OFFSET;
-    VEC_EACH (partition, &source->partitions) {
-        message_counts_add(&counts, &partition->counts);
-        messages_per_second += partition->messages_per_second;
-        int64_t own = partition_lag(partition);
-        lag = lag == NO_OFFSET || own == NO_OFFSET ? NO_OFFSET : lag + own;
-    }
-    add_offset(json, "lag", lag);
-    add_traffic(json, &counts, messages_per_second);
-}
-
-static const char *source_state(const SourceStatus *source) {
-    VEC_EACH (partition, &source->partitions)
-        if (partition->state == PARTITION_STOPPED) return "stopped";
-    return source->hold.text[0] ? "held" : source->waiting_for.text[0] ? "waiting" : "reading";
-}
-
 static void put_source(yajl_gen json, const SourceStatus *source) {
     yajl_gen_map_open(json);
     add_text(json, "database", source->database);
@@ -143,7 +120,9 @@ static void put_source(yajl_gen json, const SourceStatus *source) {
     add_text(json, "group", source->group);
     add_text(json, "state", source_state(source));
     add_text(json, "waiting_for", source->waiting_for.text);
-    add_totals(json, source);
+    SourceTotals totals = source_totals(source);
+    add_offset(json, "lag", totals.lag);
+    add_traffic(json, &totals.counts, totals.messages_per_second);
     add_tally(json, "unknown_keys", &source->tallies.unknown_keys);
     add_tally(json, "missing_keys", &source->tallies.missing_keys);
     add_tally(json, "null_values", &source->tallies.null_values);
@@ -166,9 +145,7 @@ static void put_table(yajl_gen json, const TableStatus *table) {
     yajl_gen_map_close(json);
 }
 
-static void add_memory(yajl_gen json) {
-    size_t resident_bytes = 0;
-    uv_resident_set_memory(&resident_bytes);
+static void add_memory(yajl_gen json, size_t resident_bytes) {
     open_object(json, "memory");
     add_count(json, "used_bytes", memory_used_bytes());
     add_count(json, "limit_bytes", memory_limit_bytes());
@@ -185,19 +162,32 @@ static void add_commits(yajl_gen json, const EngineStatus *engine) {
     yajl_gen_map_close(json);
 }
 
-static const char *reason_for_hold(const EngineStatus *engine, const SourceStatusList *sources) {
-    VEC_EACH (source, sources)
-        if (!engine->hold && source->hold.text[0]) return source->hold.text;
-    return engine->hold;
+static void add_reloads(yajl_gen json, const ReloadStatus *reloads) {
+    const char *verdict = reloads->refusal.text[0] ? "refused" : "applied";
+    open_object(json, "reloads");
+    add_text(json, "state", reloads->is_reloading ? "reloading" : verdict);
+    add_count(json, "count", reloads->count);
+    add_count(json, "refusals", reloads->refusals);
+    add_time(json, "last_time", reloads->last_seconds);
+    add_text(json, "refusal", reloads->refusal.text);
+    yajl_gen_map_close(json);
+}
+
+static void put_graph_node(yajl_gen json, const GraphNode *node) {
+    yajl_gen_map_open(json);
+    add_text(json, "database", node->database);
+    add_text(json, "name", node->name);
+    add_text(json, "engine", node->engine);
+    add_text(json, "state", node->is_active ? "active" : "inactive");
+    open_array(json, "inputs");
+    VEC_EACH (input, &node->inputs) yajl_gen_integer(json, (long long)*input);
+    yajl_gen_array_close(json);
+    yajl_gen_map_close(json);
 }
 
 static void append_output(void *out, const char *text, size_t bytes) { buffer_append(out, text, bytes); }
 
-void status_json_write(Engine *engine, Kafka *kafka, int64_t uptime_ms, Buffer *out) {
-    AUTO(arena) Arena *arena = arena_new();
-    /* Sources first: the tables then hold at least the rows that the offsets promise. */
-    SourceStatusList sources = kafka_status(kafka, arena);
-    EngineStatus status = engine_status(engine, arena);
+void status_json_write(const Overview *overview, const Graph *graph, Buffer *out) {
     yajl_gen json = yajl_gen_alloc(NULL);
     yajl_gen_config(json, yajl_gen_beautify, 1);
     yajl_gen_config(json, yajl_gen_indent_string, "  ");
@@ -206,15 +196,19 @@ void status_json_write(Engine *engine, Kafka *kafka, int64_t uptime_ms, Buffer *
     yajl_gen_map_open(json);
     add_text(json, "version", RIFFLE_VERSION);
     add_count(json, "pid", (uint64_t)getpid());
-    add_count(json, "uptime_seconds", (uint64_t)uptime_ms / MS_PER_SECOND);
-    add_text(json, "hold", reason_for_hold(&status, &sources));
-    add_memory(json);
-    add_commits(json, &status);
+    add_count(json, "uptime_seconds", (uint64_t)overview->uptime_ms / MS_PER_SECOND);
+    add_text(json, "hold", overview->hold);
+    add_memory(json, overview->resident_bytes);
+    add_commits(json, &overview->engine);
+    add_reloads(json, &overview->reloads);
     open_array(json, "sources");
-    VEC_EACH (source, &sources) put_source(json, source);
+    VEC_EACH (source, &overview->sources) put_source(json, source);
     yajl_gen_array_close(json);
     open_array(json, "tables");
-    VEC_EACH (table, &status.tables) put_table(json, table);
+    VEC_EACH (table, &overview->engine.tables) put_table(json, table);
+    yajl_gen_array_close(json);
+    open_array(json, "graph");
+    VEC_EACH (node, graph) put_graph_node(json, node);
     yajl_gen_array_close(json);
     yajl_gen_map_close(json);
     yajl_gen_free(json);

@@ -64,6 +64,14 @@ static void write_note(Buffer *out, const char *label, const char *text) {
     buffer_append_char(out, '\n');
 }
 
+static void write_reloads(Buffer *out, yajl_val reloads) {
+    if (number_of(reloads, "count") <= 0) return;
+    const char *refusal = text_of(reloads, "refusal");
+    buffer_printf(out, "  reloads  %s; the last at %s was %s\n", count_of(reloads, "count").text,
+                  text_of(reloads, "last_time"), refusal[0] ? "refused, and the pipeline runs as before" : "applied");
+    write_note(out, "         ", refusal);
+}
+
 static void write_summary(Buffer *out, yajl_val status) {
     yajl_val memory = member(status, "memory"), commits = member(status, "commits");
     long uptime = (long)number_of(status, "uptime_seconds");
@@ -76,6 +84,7 @@ static void write_summary(Buffer *out, yajl_val status) {
         buffer_printf(out, "; the last at %s took %.1f ms", text_of(commits, "last_time"),
                       number_of(commits, "last_duration_ms"));
     buffer_printf(out, "; %s to commit\n", bytes_of(commits, "uncommitted_bytes").text);
+    write_reloads(out, member(status, "reloads"));
     write_note(out, "ingestion is held back: ", text_of(status, "hold"));
 }
 
@@ -142,11 +151,28 @@ static void write_tables(Buffer *out, yajl_val tables) {
     }
 }
 
-bool status_text_fetch(HttpClient *client, bool lists_partitions, Buffer *out, Error *err) {
+static bool fetch_status(HttpClient *client, yajl_val *out, Error *err) {
     AUTO(buffer) Buffer json = {0};
     TRY(http_client_get(client, "/status", &json, err));
-    yajl_val status = yajl_tree_parse(buffer_text(&json), NULL, 0);
-    if (!status) return FAIL(err, ERR_NETWORK_ERROR, "the status is not JSON: %s", excerpt(buffer_str(&json)).text);
+    *out = yajl_tree_parse(buffer_text(&json), NULL, 0);
+    return *out || FAIL(err, ERR_NETWORK_ERROR, "the status is not JSON: %s", excerpt(buffer_str(&json)).text);
+}
+
+bool status_fetch_reloads(HttpClient *client, ReloadStatus *out, Error *err) {
+    yajl_val status;
+    TRY(fetch_status(client, &status, err));
+    yajl_val reloads = member(status, "reloads");
+    *out = (ReloadStatus){.is_reloading = !strcmp(text_of(reloads, "state"), "reloading"),
+                          .count = (uint64_t)MAX(number_of(reloads, "count"), 0),
+                          .refusals = (uint64_t)MAX(number_of(reloads, "refusals"), 0)};
+    g_strlcpy(out->refusal.text, text_of(reloads, "refusal"), sizeof out->refusal.text);
+    yajl_tree_free(status);
+    return true;
+}
+
+bool status_text_fetch(HttpClient *client, bool lists_partitions, Buffer *out, Error *err) {
+    yajl_val status;
+    TRY(fetch_status(client, &status, err));
     write_summary(out, status);
     yajl_val sources = member(status, "sources");
     for (size_t i = 0; i < length_of(sources); i++) write_source(out, sources->u.array.values[i], lists_partitions);

@@ -43,3 +43,19 @@ bool unix_socket_listen(const char *path, unsigned mode, int *out, Error *err) {
     if (listener >= 0) close(listener);
     return false;
 }
+
+bool unix_socket_owner(const char *path, pid_t *out, Error *err) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+    struct ucred peer = {0};
+    int probe = open_socket();
+    if (connect(probe, (struct sockaddr *)&address, sizeof address) ||
+        getsockopt(probe, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}))
+        error_set(err, ERR_NETWORK_ERROR, "cannot connect to %s: %s", path, g_strerror(errno));
+    else if (!peer.pid)
+        error_set(err, ERR_NETWORK_ERROR, "the daemon on %s runs in a process namespace that is hidden from here",
+                  path);
+    close(probe);
+    *out = peer.pid;
+    return peer.pid > 0;
+}

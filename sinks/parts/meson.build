@@ -15,4 +15,5 @@ sources += files(
   'page.c',
   'part_writer.c',
   'string_codec.c',
+  'verify.c',
 )

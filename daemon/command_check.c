@@ -1,0 +1,83 @@
+/* Does what start-up or a reload would, on a store that keeps its changes only in memory. */
+#include "daemon/command.h"
+#include "daemon/daemon.h"
+#include "daemon/pipeline_files.h"
+#include "sinks/parts/verify.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static ConfigFlags flags;
+
+static void report_damage(const Error *damage) { (void)fprintf(stderr, "%s\n", error_text(damage).text); }
+
+static bool verify_data(const Config *config, Error *err) {
+    AUTO(file_ops) FileOps *files = file_ops_new_posix();
+    AUTO(store) Store *store = NULL;
+    TRY(disk_store_open(files, config->data_dir, config->disks.items, config->disks.count, true, &store, err));
+    Verification found = disk_store_verify(store, report_damage);
+    if (found.damaged_parts)
+        return FAIL(err, ERR_CORRUPTED_DATA, "%s: %" PRIu64 " of %" PRIu64 " parts cannot be read", config->data_dir,
+                    found.damaged_parts, found.damaged_parts + found.sound_parts);
+    g_autofree char *size = g_format_size_full(found.sound_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    printf("%s: every checksum matches (the commit log and %" PRIu64 " parts, %s)\n", config->data_dir,
+           found.sound_parts, size);
+    if (found.vanished_parts)
+        printf("%s: the daemon replaced %" PRIu64 " more parts before they were read\n", config->data_dir,
+               found.vanished_parts);
+    return true;
+}
+
+static bool check_data(const Config *config, Error *err) {
+    if (access(config->data_dir, F_OK) == 0 || errno != ENOENT) return verify_data(config, err);
+    if (flags.config || flags.pipelines) {
+        printf("%s: does not exist yet, so it counts as empty\n", config->data_dir);
+        return true;
+    }
+    error_set(err, ERR_FILE_DOESNT_EXIST, "there is no data directory %s", excerpt(str_from(config->data_dir)).text);
+    return WITH_HINT(err, "say what to check with --config, --pipeline or --data-dir");
+}
+
+/* A daemon would start, but that source would only wait. */
+static bool check_sources(Engine *engine, const Config *config, Error *err) {
+    AUTO(source_list) SourceList list = engine_sources(engine);
+    KafkaProperties properties;
+    VEC_EACH (source, &list.sources) TRY(kafka_properties_of(*source, &config->kafka, config->arena, &properties, err));
+    return true;
+}
+
+static bool check_pipeline(const Config *config, Error *err) {
+    HostOptions options = daemon_host_options(config);
+    options.is_dry_run = true;
+    AUTO(host) Host *host = NULL;
+    TRY(host_open(&options, &host, err));
+    Engine *engine = host_engine(host);
+    if (config->pipelines.count)
+        TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
+    TRY(check_sources(engine, config, err));
+    VEC_EACH (path, &config->pipelines) printf("%s: would apply\n", *path);
+    return true;
+}
+
+static bool run_check(Error *err) {
+    (void)setvbuf(stdout, NULL, _IOLBF, 0); /* Keeps the verdicts in order with errors. */
+    AUTO(config) Config config = config_default();
+    TRY(config_apply_flags(&config, &flags, err));
+    if (flags.config) printf("%s: is valid\n", flags.config);
+    memory_set_limit(config.max_memory_bytes);
+    return check_data(&config, err) && check_pipeline(&config, err);
+}
+
+const Command check_command = {
+    .name = "check",
+    .summary = "Verify a configuration, pipeline files and a data directory; change nothing",
+    .details = "It gives the verdict that `riffle serve` or a reload would, and reads every part against its\n"
+               "checksums. It may run beside the daemon.\n\n"
+               "Examples:\n"
+               "  riffle check --config /etc/riffle/riffle.conf\n"
+               "  riffle check --pipeline rollups.sql\n",
+    .options = (const GOptionEntry[]){CONFIG_OPTIONS(flags), {0}},
+    .run = run_check,
+};
