@@ -90,8 +90,7 @@ static void lay_out_keys(const KeyMap *map, Column *const *keys, size_t key_coun
 /* A serialised key has its size in the four bytes before it. */
 static const char *stored_key_bytes(const KeyMap *map, uint32_t id) {
     const char *bytes = (const char *)key_map_payload(map, id) + KEY_PAYLOAD_BYTES;
-    if (!map->is_inline) memcpy((void *)&bytes, bytes, sizeof bytes);
-    return bytes;
+    return map->is_inline ? bytes : *(const char *const *)bytes;
 }
 
 static Str stored_key(const KeyMap *map, uint32_t id) {
