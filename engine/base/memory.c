@@ -28,7 +28,13 @@ static void *counted(void *block, size_t bytes) {
 }
 
 void *memory_alloc(size_t bytes) { return counted(malloc(MAX(bytes, 1)), bytes); }
-void *memory_alloc_zeroed(size_t bytes) { return counted(calloc(1, MAX(bytes, 1)), bytes); }
+
+/* Not calloc: jemalloc's zeroes a large block by giving its pages back, and each then faults once or twice. */
+void *memory_alloc_zeroed(size_t bytes) {
+    void *block = memory_alloc(bytes);
+    explicit_bzero(block, bytes); /* The compiler would turn malloc and memset into calloc. */
+    return block;
+}
 
 void *memory_resize(void *block, size_t bytes) {
     if (block) count_bytes(-(int64_t)malloc_usable_size(block));

@@ -177,9 +177,6 @@ TEMPLATE void probe_rows(Probe *probe, size_t begin, size_t count, bool packed, 
     }
 }
 
-/* Written at once: a fresh page that is read first faults twice, and the second time interrupts every other core. */
-static void *new_index(size_t bytes) { return memset(memory_alloc(bytes), 0, bytes); }
-
 static inline void place_slot(KeyTable *table, Slot slot) {
     size_t mask = table->slot_count - 1, at = (table->packed ? hash_integer(slot.word) : slot.word) & mask;
     while (table->slots[at].id_plus_one) at = (at + 1) & mask;
@@ -191,7 +188,7 @@ static void reserve_slots(KeyTable *table, size_t key_count) {
     AUTO(memory) Slot *old = table->slots;
     size_t old_count = table->slot_count;
     for (table->slot_count = 8; table->slot_count < 2 * key_count;) table->slot_count *= 2;
-    table->slots = new_index(table->slot_count * sizeof(Slot));
+    table->slots = NEW_ZEROED_ARRAY(Slot, table->slot_count);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].id_plus_one) place_slot(table, old[i]);
 }
@@ -232,7 +229,7 @@ static void reindex(KeyTable *table, bool dense) {
     if (dense) {
         table->dense_first = table->least - (count ? MIN(table->least, span / 4) : 0);
         table->dense_count = (count ? 2 * span : span) + 1;
-        table->dense = new_index(table->dense_count * sizeof(uint32_t));
+        table->dense = NEW_ZEROED_ARRAY(uint32_t, table->dense_count);
     } else {
         reserve_slots(table, count);
     }
