@@ -21,7 +21,7 @@ struct CommitLog {
     File file;
     LogHeader header;
     uint64_t end;
-    bool wants_seal; /* The last record is synced, and nothing after it proves that. */
+    bool has_unsynced_witness;
 };
 
 static uint64_t random_id(void) { return (uint64_t)g_random_int() << 32 | g_random_int(); }
@@ -37,18 +37,10 @@ CommitLog *commit_log_new(FileOps *files, const char *directory) {
     return log;
 }
 
-/* Failure is ignored: without its seal, the log is merely as after a crash. */
-static void seal(CommitLog *log) {
-    AUTO(buffer) Buffer empty = {0};
-    commit_log_begin_record(&empty);
-    Error ignored;
-    (void)!commit_log_append(log, &empty, &ignored);
-}
-
 void commit_log_release(CommitLog **log) {
     CommitLog *dying = TAKE(*log);
     if (!dying) return;
-    if (dying->wants_seal) seal(dying);
+    if (dying->has_unsynced_witness) (void)dying->files->sync(dying->files, dying->file.handle);
     file_release(&dying->file);
     g_free(dying->directory);
     g_free(dying->path);
@@ -92,16 +84,25 @@ static bool sync_name(CommitLog *log, Error *err) {
     return sync_check(log->files->sync_directory(log->files, log->directory), log->directory, err);
 }
 
+/* Failure is ignored: without a witness, the last record is merely as after a power cut. */
+static void write_witness(CommitLog *log) {
+    AUTO(buffer) Buffer empty = {0};
+    commit_log_begin_record(&empty);
+    Error ignored;
+    log->has_unsynced_witness = write_record(&log->file, &log->header, log->end, &empty, &ignored);
+}
+
 bool commit_log_append(CommitLog *log, Buffer *record, Error *err) {
     if (!write_record(&log->file, &log->header, log->end, record, err)) {
         /* Only to give the space back: what is left is a torn tail, which the next record overwrites. */
         (void)log->files->truncate(log->files, log->file.handle, log->end);
+        write_witness(log);
         return false;
     }
-    log->wants_seal = false;
+    log->has_unsynced_witness = false;
     TRY(sync_log(log, err));
-    log->wants_seal = true;
     log->end += record->size;
+    write_witness(log);
     return true;
 }
 
@@ -133,7 +134,7 @@ bool commit_log_rewrite(CommitLog *log, NextRecord next, void *context, Error *e
     file = (File){0};
     log->header = header;
     log->end = header.checkpoint_end;
-    log->wants_seal = false;
+    log->has_unsynced_witness = false;
     return sync_name(log, err);
 }
 
@@ -198,7 +199,7 @@ static bool make_durable(CommitLog *log, uint64_t last_record, uint64_t file_byt
         TRY(file_check(log->files->truncate(log->files, log->file.handle, log->end),
                        ERR_CANNOT_WRITE_TO_FILE_DESCRIPTOR, "truncate", log->path, err));
     TRY(sync_log(log, err) && sync_name(log, err));
-    log->wants_seal = record.size > sizeof(RecordHeader);
+    if (record.size > sizeof(RecordHeader)) write_witness(log);
     return true;
 }
 

@@ -5,7 +5,8 @@
  *
  * A log is born whole, by a rename, with the records of a checkpoint. After that a record is written only once the one
  * before it is synced, so a crash can tear the last alone: a bad record in the checkpoint, or with a sound record
- * header anywhere after it, is damage. Closing adds an empty record, which puts the last real one under that rule too.
+ * header anywhere after it, is damage. To put the last record under that rule too, an empty one follows it as a
+ * witness once it is synced. The witness gets no sync until the log closes, and the next record overwrites it.
  *
  * One thread at a time. */
 #pragma once

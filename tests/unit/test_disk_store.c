@@ -56,13 +56,13 @@ static void flip_bit(FileOps *files, const char *path, uint64_t bit) {
     ASSERT_OK(file_write(&file, bit / 8, buffer_str(&byte), &err));
 }
 
-START_TEST(a_small_commit_is_one_write_and_one_sync) {
+START_TEST(a_small_commit_is_a_record_a_sync_and_a_witness) {
     AUTO(file_ops) FileOps *files = faulty_files_new(1);
     AUTO(store) Store *store = open_store(files);
     faulty_files_arm(files, (Fault){0});
     commit_part(store, STR("a"), 1, SMALL_PART_ROWS);
     FileCounts counts = faulty_files_counts(files);
-    ck_assert(counts.calls == 2 && counts.writes == 1 && counts.syncs == 1);
+    ck_assert(counts.calls == 3 && counts.writes == 2 && counts.syncs == 1);
 }
 END_TEST
 
@@ -206,17 +206,28 @@ static void assert_flip_is_reported(FileOps *files, const char *path, uint64_t b
 }
 
 START_TEST(a_flipped_bit_gives_an_error_that_names_the_file) {
-    enum { SEAL_BYTES = 24, FOOTER_BYTES = 200 };
+    enum { WITNESS_BYTES = 24, FOOTER_BYTES = 200 };
     AUTO(file_ops) FileOps *files = file_ops_new_memory();
     AUTO(store) Store *store = open_store(files);
     commit_part(store, STR("large"), 1, LARGE_PART_ROWS);
     commit_part(store, STR("small"), 2, 5);
     store_release(&store);
-    for (uint64_t bit = 0; bit < 8 * (size_of(files, LOG) - SEAL_BYTES); bit++)
+    for (uint64_t bit = 0; bit < 8 * (size_of(files, LOG) - WITNESS_BYTES); bit++)
         assert_flip_is_reported(files, LOG, bit);
     uint64_t bits = 8 * size_of(files, FIRST_PART);
     for (uint64_t bit = 0; bit < bits - 8 * FOOTER_BYTES; bit += 9973) assert_flip_is_reported(files, FIRST_PART, bit);
     for (uint64_t bit = bits - 8 * FOOTER_BYTES; bit < bits; bit++) assert_flip_is_reported(files, FIRST_PART, bit);
+}
+END_TEST
+
+/* A read-only store sees the log as a crash of its owner would leave it. */
+START_TEST(damage_to_the_last_record_is_not_taken_for_a_torn_write) {
+    Error err;
+    AUTO(file_ops) FileOps *files = file_ops_new_memory();
+    AUTO(store) Store *owner = open_store(files), *guest = NULL;
+    commit_part(owner, STR("a"), 1, SMALL_PART_ROWS);
+    flip_bit(files, LOG, 8 * (size_of(files, LOG) - 100));
+    ASSERT_FAILS(disk_store_open(files, DATA, &cold, 1, true, &guest, &err), ERR_CHECKSUM_DOESNT_MATCH);
 }
 END_TEST
 
@@ -288,7 +299,7 @@ START_TEST(real_files_keep_a_commit_and_refuse_a_second_owner) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, a_small_commit_is_one_write_and_one_sync);
+    tcase_add_test(tests, a_small_commit_is_a_record_a_sync_and_a_witness);
     tcase_add_test(tests, a_file_lasts_while_an_entry_or_a_reader_holds_its_part);
     tcase_add_test(tests, the_log_stays_short_and_ids_never_return);
     tcase_add_test(tests, a_full_disk_is_named_and_the_commit_can_be_repeated);
@@ -296,6 +307,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, copied_granules_read_the_same, 0, 2);
     tcase_add_test(tests, only_the_pages_of_chosen_states_are_read);
     tcase_add_test(tests, a_flipped_bit_gives_an_error_that_names_the_file);
+    tcase_add_test(tests, damage_to_the_last_record_is_not_taken_for_a_torn_write);
     tcase_add_test(tests, a_directory_that_is_not_ours_is_left_alone);
     tcase_add_test(tests, a_read_only_store_works_beside_the_owner_and_writes_nothing);
     tcase_add_test(tests, real_files_keep_a_commit_and_refuse_a_second_owner);
