@@ -8,6 +8,9 @@
 /* A thread reports its changes in steps, so that small allocations do not contend for one cache line. */
 enum { REPORT_STEP_BYTES = 64 << 10 };
 static _Thread_local int64_t unreported_bytes;
+static _Thread_local int64_t reported_bytes; /* Since memory_watch. */
+static _Thread_local bool was_crowded_out;
+static _Thread_local MemoryUse thread_use;
 static _Atomic(int64_t) used_bytes;
 static _Atomic(size_t) limit_bytes = (size_t)1 << 40;
 
@@ -15,6 +18,7 @@ static void count_bytes(int64_t change) {
     unreported_bytes += change;
     if (llabs(unreported_bytes) < REPORT_STEP_BYTES) return;
     atomic_fetch_add_explicit(&used_bytes, unreported_bytes, memory_order_relaxed);
+    reported_bytes += unreported_bytes;
     unreported_bytes = 0;
 }
 
@@ -64,10 +68,28 @@ size_t memory_used_bytes(void) {
 size_t memory_limit_bytes(void) { return limit_bytes; }
 void memory_set_limit(size_t bytes) { limit_bytes = bytes; }
 
+MemoryUse memory_use(void) { return thread_use; }
+void memory_use_release(const MemoryUse *before) { thread_use = *before; }
+
+MemoryUse memory_use_begin(MemoryUse use) {
+    MemoryUse before = thread_use;
+    thread_use = use;
+    return before;
+}
+
+void memory_watch(void) {
+    reported_bytes = 0;
+    was_crowded_out = false;
+}
+
+bool memory_was_crowded_out(void) { return was_crowded_out; }
+
 bool memory_admit(size_t count, size_t item_bytes, Error *err) {
     size_t used = memory_used_bytes(), limit = limit_bytes;
     UInt128 wanted = (UInt128)count * item_bytes;
-    if (LIKELY(used + wanted <= limit)) return true;
+    if (thread_use == MEMORY_FOR_QUERIES) limit -= limit / 8;
+    if (LIKELY(used + wanted <= limit) || thread_use == MEMORY_FOR_COMMITS) return true;
+    was_crowded_out = (uint64_t)MAX(reported_bytes, 0) + wanted < limit / 4;
     error_set(err, ERR_MEMORY_LIMIT_EXCEEDED, "%.0f MiB more are needed, and %zu of the %zu MiB allowed are in use",
               (double)wanted / (1 << 20), used >> 20, limit >> 20);
     return WITH_HINT(err, "narrow the statement, or raise max_memory in the configuration");

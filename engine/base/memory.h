@@ -24,6 +24,23 @@ size_t memory_used_bytes(void);
 size_t memory_limit_bytes(void);
 void memory_set_limit(size_t bytes);
 
+/* What a thread is doing decides how much of the limit it may use. Workers take on the use of whoever enlists them. */
+typedef enum MemoryUse {
+    MEMORY_FOR_INGESTION, /* All of it. */
+    MEMORY_FOR_QUERIES,   /* Seven eighths, so that a query fails before ingestion notices. */
+    MEMORY_FOR_COMMITS,   /* Never refused: a commit is how memory comes back. */
+} MemoryUse;
+MemoryUse memory_use(void);
+MemoryUse memory_use_begin(MemoryUse use); /* Returns the one before. */
+void memory_use_release(const MemoryUse *before);
+/* Holds until the end of the enclosing block. */
+#define MEMORY_USE(use) AUTO(memory_use) __attribute__((unused)) const MemoryUse use_before = memory_use_begin(use)
+
+/* Who is to blame for a refusal. Work on this thread was crowded out if it was refused while all that it had taken and
+ * asked for since memory_watch came to less than a quarter of the limit. */
+void memory_watch(void);
+bool memory_was_crowded_out(void);
+
 /* The count of references to an object that threads share. */
 typedef _Atomic(uint32_t) RefCount;
 static inline void ref_retain(RefCount *refs) { ++*refs; }

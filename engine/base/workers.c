@@ -1,11 +1,13 @@
 #include "engine/base/workers.h"
 
 #include "engine/base/lock.h"
+#include "engine/base/memory.h"
 
 typedef struct Run {
     TaskFn task;
     void *context;
     size_t count;
+    MemoryUse use;
     _Atomic(size_t) next_task, next_worker;
     Mutex mutex; /* Guards the two below. */
     size_t failed_task;
@@ -14,6 +16,7 @@ typedef struct Run {
 
 static void take_tasks(void *context) {
     Run *run = context;
+    MEMORY_USE(run->use);
     size_t worker = run->next_worker++;
     Error err;
     for (size_t task; (task = run->next_task++) < run->count;) {
@@ -27,8 +30,13 @@ static void take_tasks(void *context) {
 }
 
 bool workers_run(Workers *workers, size_t count, TaskFn run, void *context, Error *err) {
-    Run state = {
-        .task = run, .context = context, .count = count, .mutex = MUTEX_INIT, .failed_task = count, .err = err};
+    Run state = {.task = run,
+                 .context = context,
+                 .count = count,
+                 .use = memory_use(),
+                 .mutex = MUTEX_INIT,
+                 .failed_task = count,
+                 .err = err};
     size_t threads = MIN(workers_count(workers), count);
     if (threads > 1)
         workers->enlist(workers, threads - 1, take_tasks, &state);

@@ -34,6 +34,7 @@ void change_release(Change **change) {
     }
     VEC_EACH (state, &dying->follower_states) {
         (*state)->spoiled |= dying->draft != NULL;
+        if (dying->draft && (*state)->empty) (*state)->empty(*state);
         follower_state_release(state);
     }
     pthread_mutex_unlock(&dying->engine->write_mutex);
@@ -143,6 +144,7 @@ static bool seal_tables(Seals *seals, const Snapshot *snapshot, const Object *on
 }
 
 bool change_seal(Change *change, const Object *table, Error *err) {
+    MEMORY_USE(MEMORY_FOR_COMMITS);
     AUTO(seals) Seals seals = {change->exec};
     TRY(seal_tables(&seals, change->draft, table, err));
     apply_seals(&seals, change);
@@ -150,6 +152,7 @@ bool change_seal(Change *change, const Object *table, Error *err) {
 }
 
 static bool store_sealed(Engine *engine, const Snapshot *snapshot, Seals *seals, Snapshot **out, Error *err) {
+    MEMORY_USE(MEMORY_FOR_COMMITS);
     TRY(seal_tables(seals, snapshot, NULL, err));
     AUTO(snapshot) Snapshot *sealed = snapshot_copy(snapshot);
     VEC_EACH (seal, &seals->list) rewrite_replace(&seal->rewrite, snapshot_edit_data(sealed, seal->table));

@@ -146,7 +146,10 @@ static bool dispatch(Session *session, Run *run, Error *err) {
     TRY(apply_settings(&run->settings, &statement->settings, err));
     if (statement->kind == AST_SET) return run_set(session, run, err);
     if (statement->kind == AST_USE) return session_use(session, statement->table.name, err);
-    if (kinds[statement->kind].run) return kinds[statement->kind].run(run, err);
+    if (kinds[statement->kind].run) {
+        MEMORY_USE(MEMORY_FOR_QUERIES);
+        return kinds[statement->kind].run(run, err);
+    }
 
     AUTO(change) Change *change = change_begin(run->engine, run->exec.progress);
     Planning planning = planning_in(&run->planning, change);

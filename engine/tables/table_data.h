@@ -67,6 +67,8 @@ struct FollowerState {
     bool spoiled;
     uint64_t plan_hash; /* Of the definitions that it was built under. */
     void (*destroy)(FollowerState *state);
+    /* Frees most of a spoiled state, which snapshots may hold for long, to make room for the next. May be NULL. */
+    void (*empty)(FollowerState *state);
 };
 void follower_state_release(FollowerState **state);
 

@@ -39,14 +39,18 @@ static Step step_begin(Change *change, const Object *object, Groups *groups) {
     return (Step){change, object, (const Continuous *)object->follower, groups};
 }
 
-static void destroy_groups(FollowerState *state) {
+static void empty_groups(FollowerState *state) {
     Groups *groups = (Groups *)state;
     VEC_EACH (aggregate, &groups->aggregates) retractable_release(aggregate);
     vec_release(&groups->aggregates);
     vec_release(&groups->groups);
     key_table_release(&groups->keys);
     catalog_release(&groups->catalog);
-    memory_free(groups);
+}
+
+static void destroy_groups(FollowerState *state) {
+    empty_groups(state);
+    memory_free(state);
 }
 
 /* ---- From the source's rows into the groups ---- */
@@ -325,7 +329,8 @@ static bool add_missing_rows(Step *step, Error *err) {
 
 static bool build(Change *change, const Object *object, FollowerState **out, Error *err) {
     Groups *groups = NEW(Groups);
-    *groups = (Groups){{.refs = 1, .destroy = destroy_groups}, catalog_retain(object->planning.catalog)};
+    *groups = (Groups){{.refs = 1, .destroy = destroy_groups, .empty = empty_groups},
+                       catalog_retain(object->planning.catalog)};
     *out = &groups->state;
     AUTO(step) Step step = step_begin(change, object, groups);
     const Plan *grouping = step.view->grouping;

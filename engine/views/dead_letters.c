@@ -5,6 +5,8 @@
 #include "engine/views/staging_state.h"
 #include "engine/views/view.h"
 
+enum { REPEATED_KEY_BYTES_MAX = 256 }; /* A longer key is kept only with the first letter of its message. */
+
 const char dead_letters_definition[] =
     "CREATE TABLE system.dead_letter_queue (table_engine LowCardinality(String), "
     "event_date Date DEFAULT toDate(event_time), event_time DateTime DEFAULT now(), "
@@ -19,6 +21,10 @@ static Column *add_column(Batch *given, const Table *table, const char *name, Ty
     size_t place = schema_find(&table->declared, name);
     if (place != NOT_FOUND) given->columns[place] = column_retain(column);
     return column;
+}
+
+static bool is_same_message(const Message *a, const Message *b) {
+    return a->offset == b->offset && a->partition == b->partition && *a->topic && !strcmp(a->topic, b->topic);
 }
 
 bool staging_add_dead_letters(Staging *staging, const Object *origin, const DeadLetter *letters, size_t count,
@@ -46,7 +52,9 @@ bool staging_add_dead_letters(Staging *staging, const Object *origin, const Dead
         column_append_string(topics, str_from(letter->message.topic));
         column_append_integer(partitions, (uint64_t)letter->message.partition);
         column_append_integer(offsets, (uint64_t)letter->message.offset);
-        column_append_string(keys, letter->message.key);
+        bool repeats_long_key = letter->message.key.size > REPEATED_KEY_BYTES_MAX && letter > letters &&
+                                is_same_message(&letter->message, &letter[-1].message);
+        column_append_string(keys, repeats_long_key ? STR("") : letter->message.key);
     }
     if (staging_add(staging, object, given, NULL, err)) return true;
     /* A view on the queue has failed. There is nowhere further to set the rows aside, and they must not block. */
@@ -55,9 +63,9 @@ bool staging_add_dead_letters(Staging *staging, const Object *origin, const Dead
 
 static bool narrow_range(Narrowing *narrowing, const Batch *all, size_t begin, size_t count, Error *err) {
     AUTO(batch) Batch *rows = batch_slice(all, begin, count);
+    memory_watch();
     if (narrowing->attempt(narrowing->context, rows, begin, err)) return true;
-    /* When memory is mostly free and still too little, it is the rows that are too large. */
-    bool is_too_large = err->code == ERR_MEMORY_LIMIT_EXCEEDED && memory_used_bytes() < memory_limit_bytes() / 2;
+    bool is_too_large = err->code == ERR_MEMORY_LIMIT_EXCEEDED && !memory_was_crowded_out();
     TRY(is_too_large || !error_is_environmental(err));
     if (count > 1)
         return narrow_range(narrowing, all, begin, count / 2, err) &&
@@ -85,6 +93,14 @@ static Str row_as_json(Arena *arena, const Object *origin, const Batch *rows, si
     }
     buffer_append_char(&text, '}');
     return (Str){arena_text(arena, buffer_str(&text)), text.size};
+}
+
+void dead_letters_shorten_repeats(Narrowing *failures, const Object *origin, const Batch *rows) {
+    for (size_t i = failures->letters.count; i-- > 1;) {
+        Message *message = &failures->letters.items[i].message;
+        if (is_same_message(message, &failures->letters.items[i - 1].message))
+            message->value = row_as_json(failures->arena, origin, rows, failures->failed_rows.items[i]);
+    }
 }
 
 bool change_set_aside(Change *change, const Object *origin, const Batch *rows, Narrowing *failures, Error *err) {

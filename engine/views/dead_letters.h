@@ -25,6 +25,9 @@ MUST_USE bool narrow_down(Narrowing *narrowing, const Batch *rows, Error *err);
 MUST_USE bool staging_add_narrowing(Staging *staging, const Object *origin, const Batch *rows, Narrowing *failures,
                                     Error *err);
 
+/* Of the letters from one message only the first keeps its bytes, and the others show their row as JSON: a copy for
+ * each would grow with the square of the message's size. */
+void dead_letters_shorten_repeats(Narrowing *failures, const Object *origin, const Batch *rows);
 /* Inserts a dead letter for each row that failed, showing it as JSON. `rows` has the declared columns of `origin`. */
 MUST_USE bool change_set_aside(Change *change, const Object *origin, const Batch *rows, Narrowing *failures,
                                Error *err);

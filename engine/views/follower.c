@@ -14,7 +14,8 @@ static FollowerState *edit_state(Change *change, const Object *object) {
 }
 
 bool follower_rebuild(Change *change, const Object *object, Error *err) {
-    /* The old one goes first, to make room. */
+    /* Snapshots keep the old one alive. If both do not fit, failing empties it, and the next try has room. */
+    if (snapshot_data(change->draft, object)->follower_state) edit_state(change, object);
     follower_state_release(&snapshot_edit_data(change->draft, object)->follower_state);
     AUTO(follower_state) FollowerState *state = NULL;
     TRY(object->follower->ops->build(change, object, &state, err) ||

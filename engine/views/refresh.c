@@ -118,6 +118,7 @@ static bool claim(Engine *engine, const Snapshot *snapshot, const Object *view) 
 }
 
 static bool refresh(Engine *engine, uint64_t view_id, Progress *progress, Error *err) {
+    MEMORY_USE(MEMORY_FOR_QUERIES);
     AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
     const Object *object = catalog_by_id(snapshot->catalog, view_id);
     if (object && object->problem) *err = *object->problem;
