@@ -69,4 +69,5 @@ executable(
 install_subdir('conf/pipelines', install_dir: get_option('datadir') / 'riffle')
 
 subdir('tests/unit')
+subdir('tests/simulation')
 subdir('tests/sql')

@@ -6,6 +6,7 @@
 #include "engine/base/vec.h"
 #include "tests/unit/unit.h"
 
+#include <errno.h>
 #include <glib.h>
 
 enum { SECTOR_BYTES = 512 };
@@ -16,8 +17,8 @@ typedef struct Change {
 } Change;
 
 typedef struct Inode {
-    bool is_directory;
-    Str durable;
+    bool is_directory, is_part;
+    Buffer durable;
     VEC(Change) unsynced;
 } Inode;
 
@@ -29,6 +30,7 @@ typedef struct FaultyFiles {
     GHashTable *handles;               /* To Inode. */
     Random random;
     Fault fault;
+    FileConditions conditions;
     FileCounts counts;
 } FaultyFiles;
 
@@ -40,6 +42,11 @@ typedef struct FaultyFiles {
 static bool strikes(FaultyFiles *files) {
     files->counts.calls++;
     return faulty_files_fired(&files->ops) && (files->fault.is_lasting || files->counts.calls == files->fault.call);
+}
+
+static void interrupt(FileOps *ops) {
+    const FileConditions *conditions = faulty_files_conditions(ops);
+    if (conditions->interrupt) conditions->interrupt(conditions->context);
 }
 
 static bool is_lucky(FaultyFiles *files) { return random_below(&files->random, 4) != 0; }
@@ -60,20 +67,27 @@ static void set_size(Buffer *bytes, size_t size) {
 }
 
 static void write_back(FaultyFiles *files, Inode *inode, bool loses_some) {
-    AUTO(buffer) Buffer disk = {0};
-    buffer_append_str(&disk, inode->durable);
+    Buffer *disk = &inode->durable;
     VEC_EACH (change, &inode->unsynced) {
-        if (!change->bytes.data && (!loses_some || is_lucky(files))) set_size(&disk, change->position);
+        if (!change->bytes.data && (!loses_some || is_lucky(files))) set_size(disk, change->position);
         for (size_t done = 0, step; done < change->bytes.size; done += step) {
             size_t position = change->position + done;
             step = MIN(change->bytes.size - done, SECTOR_BYTES - position % SECTOR_BYTES);
             if (loses_some && !is_lucky(files)) continue;
-            set_size(&disk, MAX(disk.size, position + step));
-            memcpy(disk.data + position, change->bytes.data + done, step);
+            set_size(disk, MAX(disk->size, position + step));
+            memcpy(disk->data + position, change->bytes.data + done, step);
         }
     }
     inode->unsynced.count = 0;
-    inode->durable = (Str){arena_copy(files->arena, disk.data, disk.size), disk.size};
+}
+
+static void release_inode(void *inode) { buffer_release(&((Inode *)inode)->durable); }
+
+static Inode *new_file(FaultyFiles *files, const char *path) {
+    Inode *inode = ARENA_NEW(files->arena, Inode);
+    inode->is_part = g_str_has_suffix(path, ".part");
+    arena_defer(files->arena, release_inode, inode);
+    return inode;
 }
 
 static int faulty_open(FileOps *ops, const char *path, FileMode mode, FileHandle *out) {
@@ -81,7 +95,7 @@ static int faulty_open(FileOps *ops, const char *path, FileMode mode, FileHandle
     int status = files->cache->open(files->cache, path, mode, out);
     if (status) return status;
     Inode *inode = g_hash_table_lookup(files->names, path);
-    if (!inode) set_name(files, files->names, path, inode = ARENA_NEW(files->arena, Inode));
+    if (!inode) set_name(files, files->names, path, inode = new_file(files, path));
     if (mode == FILE_CREATE) ARENA_PUSH(files->arena, &inode->unsynced, {0});
     g_hash_table_insert(files->handles, GINT_TO_POINTER(*out), inode);
     return 0;
@@ -106,6 +120,7 @@ static int faulty_size(FileOps *ops, FileHandle file, uint64_t *out) {
 }
 
 static int faulty_read(FileOps *ops, FileHandle file, uint64_t position, void *into, size_t bytes) {
+    interrupt(ops);
     ENTER(files, ops);
     files->counts.bytes_read += bytes;
     return files->cache->read(files->cache, file, position, into, bytes);
@@ -113,15 +128,18 @@ static int faulty_read(FileOps *ops, FileHandle file, uint64_t position, void *i
 
 static int faulty_write(FileOps *ops, FileHandle file, uint64_t position, const void *data, size_t bytes) {
     FaultyFiles *files = (FaultyFiles *)ops;
-    bool fails = strikes(files);
+    interrupt(ops);
+    int status = strikes(files) ? files->fault.status : files->conditions.is_full ? ENOSPC : 0;
+    bool has_died = files->fault.is_lasting && files->counts.calls > files->fault.call;
     files->counts.writes++;
-    if (fails) bytes = files->counts.calls == files->fault.call && bytes ? random_below(&files->random, bytes) : 0;
+    if (status) bytes = bytes && !has_died ? random_below(&files->random, bytes) : 0;
     if (bytes) {
+        MEMORY_USE(MEMORY_FOR_COMMITS); /* A real disk needs no memory of ours. */
         ASSERT(files->cache->write(files->cache, file, position, data, bytes) == 0);
         ARENA_PUSH(files->arena, &inode_of(files, file)->unsynced,
                    {position, {arena_copy(files->arena, data, bytes), bytes}});
     }
-    return fails ? files->fault.status : 0;
+    return status;
 }
 
 static int faulty_truncate(FileOps *ops, FileHandle file, uint64_t bytes) {
@@ -132,9 +150,12 @@ static int faulty_truncate(FileOps *ops, FileHandle file, uint64_t bytes) {
 
 static int faulty_sync(FileOps *ops, FileHandle file) {
     FaultyFiles *files = (FaultyFiles *)ops;
+    interrupt(ops);
     bool fails = strikes(files);
     files->counts.syncs++;
-    if (!fails || !files->fault.is_lasting) write_back(files, inode_of(files, file), fails);
+    Inode *inode = inode_of(files, file);
+    bool is_skipped = files->conditions.skipped == (inode->is_part ? SKIP_PART_SYNCS : SKIP_LOG_SYNCS);
+    if (!is_skipped && (!fails || !files->fault.is_lasting)) write_back(files, inode, fails);
     return fails ? files->fault.status : 0;
 }
 
@@ -174,8 +195,12 @@ static void make_name_durable(FaultyFiles *files, const char *path) {
 }
 
 static int faulty_sync_directory(FileOps *ops, const char *directory) {
-    ENTER(files, ops);
+    FaultyFiles *files = (FaultyFiles *)ops;
+    bool fails = strikes(files);
     files->counts.syncs++;
+    files->counts.failed_directory_syncs += fails;
+    if (fails) return files->fault.status;
+    if (files->conditions.skipped == SKIP_DIRECTORY_SYNCS) return 0;
     g_autoptr(GList) paths = all_paths(files);
     for (const GList *path = paths; path; path = path->next) {
         g_autofree char *parent = g_path_get_dirname(path->data);
@@ -235,6 +260,8 @@ bool faulty_files_fired(const FileOps *ops) {
     return files->fault.call && files->counts.calls >= files->fault.call;
 }
 
+FileConditions *faulty_files_conditions(FileOps *ops) { return &((FaultyFiles *)ops)->conditions; }
+
 FileCounts faulty_files_counts(const FileOps *ops) {
     const FaultyFiles *files = (const FaultyFiles *)ops;
     FileCounts counts = files->counts;
@@ -247,7 +274,7 @@ static bool restore(FileOps *cache, const char *path, const Inode *inode) {
     if (inode->is_directory) return cache->make_directory(cache, path) == 0;
     FileHandle file;
     TRY(cache->open(cache, path, FILE_CREATE, &file) == 0);
-    ASSERT(cache->write(cache, file, 0, inode->durable.data, inode->durable.size) == 0);
+    ASSERT(cache->write(cache, file, 0, buffer_str(&inode->durable).data, inode->durable.size) == 0);
     cache->close(cache, file);
     return true;
 }

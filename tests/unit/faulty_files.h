@@ -15,13 +15,26 @@ typedef enum PowerCut {
 } PowerCut;
 
 typedef struct FileCounts {
-    unsigned calls, writes, syncs, open_handles;
+    unsigned calls, writes, syncs, failed_directory_syncs, open_handles;
     uint64_t bytes_read;
 } FileCounts;
+
+/* Syncs that report success and do nothing, as if the calls had been taken out of the code. */
+typedef enum SkippedSyncs { SKIP_NO_SYNCS, SKIP_LOG_SYNCS, SKIP_PART_SYNCS, SKIP_DIRECTORY_SYNCS } SkippedSyncs;
+
+/* These outlast arming and power cuts. */
+typedef struct FileConditions {
+    bool is_full; /* Every write is cut short with ENOSPC. */
+    SkippedSyncs skipped;
+    /* Called before each read, write and sync, where another thread could get its turn. It may use the files. */
+    void (*interrupt)(void *context);
+    void *context;
+} FileConditions;
 
 FileOps *faulty_files_new(uint64_t seed);
 void faulty_files_arm(FileOps *ops, Fault fault); /* Restarts the counts of calls. */
 bool faulty_files_fired(const FileOps *ops);      /* Since it was armed. */
+FileConditions *faulty_files_conditions(FileOps *ops);
 FileCounts faulty_files_counts(const FileOps *ops);
 /* Every handle must be closed. Disarms the fault. */
 void faulty_files_cut_power(FileOps *ops, PowerCut cut);

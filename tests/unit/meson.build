@@ -7,7 +7,6 @@ unit_tests = [
   'formats',
   'json',
   'columns',
-  'engine',
   'types',
   'value_text',
   'bitpack',
