@@ -10,3 +10,9 @@ const char *malloc_conf =
     "lg_extent_max_active_fit:64,"
     /* Most memory is freed by another thread than the one that took it, so more arenas only strand more of it. */
     "narenas:2";
+
+/* The first arena is made before the settings above take effect on it, and would still unmap huge blocks at once. */
+__attribute__((constructor)) static void keep_huge_blocks(void) {
+    size_t never = SIZE_MAX;
+    (void)mallctl("arena.0.oversize_threshold", NULL, NULL, &never, sizeof never);
+}
