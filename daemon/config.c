@@ -13,6 +13,7 @@ enum {
     SECTION_BYTES_MAX = 48, /* inih silently cuts longer names. */
     THREADS_MAX = 1024,
     MEMORY_MIB_MIN = 16,
+    DEFAULT_OUTBOX_BYTES = 1 << 30,
 };
 #define SERVICE_RUNTIME_DIR "/run/riffle"
 
@@ -32,6 +33,7 @@ Config config_default(void) {
         .socket_mode = 0600,
         .zone = timezone_system(),
         .max_memory_bytes = host_default_memory_bytes(),
+        .outbox_max_bytes = DEFAULT_OUTBOX_BYTES,
         .threads = host_default_threads(),
         .log_priority = LOG_INFO,
     };
@@ -98,7 +100,7 @@ static bool set_threads(Parsing *parsing, const char *value, Error *err) {
     return true;
 }
 
-static bool set_max_memory(Parsing *parsing, const char *value, Error *err) {
+static bool read_size(const char *value, size_t min_mib, size_t *out, Error *err) {
     static const char units[] = "KMGT";
     g_autoptr(GRegex) size =
         g_regex_new("^(\\d{1,15}(?:\\.\\d+)?) *(?:([KMGT])(?:i?B)?|B)?$", G_REGEX_CASELESS, 0, NULL);
@@ -108,9 +110,18 @@ static bool set_max_memory(Parsing *parsing, const char *value, Error *err) {
     g_autofree char *unit = g_match_info_fetch(match, 2);
     int shift = unit && unit[0] ? 10 * (int)(strchr(units, g_ascii_toupper(unit[0])) - units + 1) : 0;
     double bytes = g_ascii_strtod(value, NULL) * (double)(1ULL << shift);
-    if (bytes < MEMORY_MIB_MIN << 20 || bytes > 0x1p50) return refuse_value(value, "between 16M and 1024T", err);
-    parsing->config->max_memory_bytes = (size_t)bytes;
+    g_autofree char *range = g_strdup_printf("between %zuM and 1024T", min_mib);
+    if (bytes < (double)(min_mib << 20) || bytes > 0x1p50) return refuse_value(value, range, err);
+    *out = (size_t)bytes;
     return true;
+}
+
+static bool set_max_memory(Parsing *parsing, const char *value, Error *err) {
+    return read_size(value, MEMORY_MIB_MIN, &parsing->config->max_memory_bytes, err);
+}
+
+static bool set_outbox_max_size(Parsing *parsing, const char *value, Error *err) {
+    return read_size(value, 1, &parsing->config->outbox_max_bytes, err);
 }
 
 static bool set_log_level(Parsing *parsing, const char *value, Error *err) {
@@ -127,9 +138,11 @@ static const struct {
     const char *name;
     bool (*set)(Parsing *parsing, const char *value, Error *err);
 } server_keys[] = {
-    {"data_dir", set_data_dir}, {"socket", set_socket},       {"socket_mode", set_socket_mode},
-    {"pipeline", add_pipeline}, {"files_dir", set_files_dir}, {"time_zone", set_time_zone},
-    {"threads", set_threads},   {"log_level", set_log_level}, {"max_memory", set_max_memory},
+    {"data_dir", set_data_dir},       {"socket", set_socket},
+    {"socket_mode", set_socket_mode}, {"pipeline", add_pipeline},
+    {"files_dir", set_files_dir},     {"time_zone", set_time_zone},
+    {"threads", set_threads},         {"log_level", set_log_level},
+    {"max_memory", set_max_memory},   {"outbox_max_size", set_outbox_max_size},
 };
 
 static bool set_server_key(Parsing *parsing, const char *name, const char *value, Error *err) {

@@ -11,7 +11,7 @@ typedef struct Config {
     unsigned socket_mode;
     VEC(const char *) pipelines; /* Files and directories. */
     const TimeZone *zone;
-    size_t max_memory_bytes, threads;
+    size_t max_memory_bytes, outbox_max_bytes, threads;
     int log_priority;
     VEC(Disk) disks;
     KafkaSections kafka;

@@ -22,6 +22,7 @@ struct Daemon {
     uv_async_t stop_request;
     uv_timer_t heartbeat;
     Kafka *kafka;
+    Producers *producers;
     Host *host;
     Reloader *reloader;
     HttpServer *http;
@@ -35,6 +36,7 @@ static Overview take_overview(const Daemon *daemon) {
     /* Sources first: the tables then hold at least the rows that the offsets promise. */
     overview.sources = kafka_status(daemon->kafka, overview.arena);
     overview.engine = engine_status(host_engine(daemon->host), overview.arena);
+    overview.outbox = producers_status(daemon->producers, overview.arena);
     overview.hold = reason_for_hold(&overview.engine, &overview.sources);
     return overview;
 }
@@ -48,9 +50,10 @@ static void write_status(void *context, Buffer *out) {
 
 static const HttpPage pages[] = {{"/status", "application/json", write_status}};
 
-static void on_sources_changed(void *kafka) { kafka_sources_changed(kafka); }
-static void describe_consumers(void *kafka, const Schema *schema, Batch *rows) {
-    kafka_describe_consumers(kafka, schema, rows);
+static void on_sources_changed(void *daemon) { kafka_sources_changed(((Daemon *)daemon)->kafka); }
+static void on_committed(void *daemon) { producers_note_commit(((Daemon *)daemon)->producers); }
+static void describe_consumers(void *daemon, const Schema *schema, Batch *rows) {
+    kafka_describe_consumers(((Daemon *)daemon)->kafka, schema, rows);
 }
 
 static void on_stop_signal(uv_signal_t *handle, int number) {
@@ -76,15 +79,18 @@ HostOptions daemon_host_options(const Config *config) {
         .threads = config->threads,
         .zone = config->zone,
         .files_dir = config->files_dir,
+        .outbox_max_bytes = config->outbox_max_bytes,
     };
 }
 
 static bool open_engine(Daemon *daemon, Error *err) {
     const Config *config = daemon->config;
-    daemon->kafka =
-        kafka_new(&(KafkaOptions){.sections = config->kafka, .readers_max = config->threads, .log = log_line});
+    KafkaOptions kafka = {.sections = config->kafka, .readers_max = config->threads, .log = log_line};
+    daemon->kafka = kafka_new(&kafka);
+    daemon->producers = producers_new(&kafka);
     HostOptions options = daemon_host_options(config);
-    options.context = daemon->kafka;
+    options.context = daemon;
+    options.committed = on_committed;
     options.sources_changed = on_sources_changed;
     options.describe_consumers = describe_consumers;
     return host_open(&options, &daemon->host, err);
@@ -121,6 +127,7 @@ bool daemon_start(const Config *config, Daemon **out, Error *err) {
 
     TRY(open_engine(daemon, err));
     Engine *engine = host_engine(daemon->host);
+    producers_start(daemon->producers, engine);
     if (config->pipelines.count)
         TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
     daemon->reloader = reloader_new(engine, config);
@@ -150,6 +157,8 @@ bool daemon_run(Daemon *daemon, Error *err) {
     service_manager_stopping();
     stop_work(daemon);
     TRY(engine_commit(host_engine(daemon->host), err) || WITH_CONTEXT(err, "the last commit"));
+    producers_stop(daemon->producers);
+    TRY(engine_commit(host_engine(daemon->host), err) || WITH_CONTEXT(err, "recording what was sent"));
     log_line(LOG_INFO, "stopped; everything is committed");
     return true;
 }
@@ -158,7 +167,9 @@ void daemon_release(Daemon **daemon) {
     Daemon *dying = TAKE(*daemon);
     if (!dying) return;
     stop_work(dying);
+    if (dying->producers) producers_stop(dying->producers);
     host_release(&dying->host);
+    producers_release(&dying->producers);
     kafka_release(&dying->kafka);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) uv_close((uv_handle_t *)&dying->signals[i], NULL);
     uv_close((uv_handle_t *)&dying->hang_up, NULL);

@@ -9,10 +9,12 @@
 
 #include <glib.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <uv.h>
 
 enum {
     COMMIT_INTERVAL_MS = 1000,
+    MESSAGE_COMMIT_INTERVAL_MS = 40, /* While the outbox has messages that are not durable. */
     UPKEEP_INTERVAL_MS = 1000,
     RETRY_PAUSE_MS = 200,
     DEFAULT_MEMORY_PERCENT = 75, /* The rest is for what the limit does not count: librdkafka, stacks, page cache. */
@@ -27,6 +29,7 @@ struct Host {
     Engine *engine;
 
     Wakeup commit_wanted, upkeep_wanted;
+    _Atomic(bool) messages_wait, commit_is_urgent;
     Progress upkeep_progress;
     GThread *committer, *upkeeper;
 };
@@ -58,7 +61,16 @@ static bool open_file(void *context, const char *path, ByteSource **out, Error *
 static void notify(void *context, EngineEvent event) {
     Host *host = context;
     switch (event) {
-    case EVENT_COMMIT_WANTED: wakeup_ring(&host->commit_wanted); break;
+    case EVENT_COMMIT_WANTED:
+        host->commit_is_urgent = true;
+        wakeup_ring(&host->commit_wanted);
+        break;
+    case EVENT_MESSAGES_WAIT:
+        if (!atomic_exchange(&host->messages_wait, true)) wakeup_ring(&host->commit_wanted);
+        break;
+    case EVENT_COMMITTED:
+        if (host->options.committed) host->options.committed(host->options.context);
+        break;
     case EVENT_UPKEEP_WANTED: wakeup_ring(&host->upkeep_wanted); break;
     case EVENT_SOURCES_CHANGED:
         if (host->options.sources_changed) host->options.sources_changed(host->options.context);
@@ -82,6 +94,7 @@ bool host_reopen(Host *host, Error *err) {
         .workers = host->workers,
         .zone = options->zone,
         .allows_fake_time = options->is_local,
+        .outbox_max_bytes = options->outbox_max_bytes,
         .find_input_format = input_format_find,
         .find_output_format = output_format_find,
         .context = host,
@@ -118,11 +131,18 @@ static void report_failure(const char *work, const Error *err) {
     g_usleep(RETRY_PAUSE_MS * G_TIME_SPAN_MILLISECOND);
 }
 
+static int64_t time_to_commit_ms(const Host *host, int64_t last_ms) {
+    if (host->commit_is_urgent) return 0;
+    return last_ms + (host->messages_wait ? MESSAGE_COMMIT_INTERVAL_MS : COMMIT_INTERVAL_MS) - monotonic_ms();
+}
+
 static void *run_commits(void *context) {
     Host *host = context;
-    int64_t due_ms = monotonic_ms() + COMMIT_INTERVAL_MS;
-    while (wakeup_wait(&host->commit_wanted, due_ms - monotonic_ms())) {
-        due_ms = monotonic_ms() + COMMIT_INTERVAL_MS;
+    int64_t last_ms = monotonic_ms();
+    while (wakeup_wait(&host->commit_wanted, time_to_commit_ms(host, last_ms))) {
+        if (time_to_commit_ms(host, last_ms) > 0) continue;
+        last_ms = monotonic_ms();
+        host->messages_wait = host->commit_is_urgent = false;
         Error err;
         if (!engine_commit(host->engine, &err)) report_failure("a commit", &err);
     }

@@ -11,12 +11,14 @@ typedef struct HostOptions {
     bool is_dry_run; /* Takes no lock and changes no file. */
     size_t threads;  /* 0 for one per core. */
     const TimeZone *zone;
+    uint64_t outbox_max_bytes; /* 0 for no bound. */
     /* Statements come from the process's own user, so they may read any file and set the clock. */
     bool is_local;
     const char *files_dir; /* Otherwise they read only here; NULL for nowhere. */
 
-    void *context; /* These two may be NULL, and follow the rules in EngineHost. */
+    void *context; /* These may be NULL, and follow the rules in EngineHost. */
     void (*sources_changed)(void *context);
+    void (*committed)(void *context);
     void (*describe_consumers)(void *context, const Schema *schema, Batch *rows);
 } HostOptions;
 

@@ -3,7 +3,7 @@
 
 #include "daemon/reloader.h"
 #include "engine/catalog/graph.h"
-#include "ingest/kafka/status.h"
+#include "sinks/kafka/producers.h"
 
 typedef struct Overview {
     Arena *arena; /* Holds the rest. */
@@ -11,6 +11,7 @@ typedef struct Overview {
     size_t resident_bytes;
     SourceStatusList sources;
     EngineStatus engine;
+    ProducersStatus outbox;
     ReloadStatus reloads;
     const char *hold; /* What holds ingestion back, or NULL. */
 } Overview;

@@ -133,6 +133,33 @@ static void put_source(yajl_gen json, const SourceStatus *source) {
     yajl_gen_map_close(json);
 }
 
+static void put_output(yajl_gen json, const OutputStatus *output) {
+    yajl_gen_map_open(json);
+    add_text(json, "database", output->database);
+    add_text(json, "name", output->name);
+    add_text(json, "brokers", output->brokers);
+    add_text(json, "topic", output->topic);
+    add_text(json, "state", output->is_stopped ? "stopped" : output->waiting_for.text[0] ? "waiting" : "sending");
+    add_text(json, "waiting_for", output->waiting_for.text);
+    add_count(json, "waiting_messages", output->waiting_messages);
+    add_count(json, "stored_bytes", output->stored_bytes);
+    add_count(json, "messages", output->messages);
+    add_count(json, "transactions", output->transactions);
+    add_count(json, "dead_letters", output->dead_letters);
+    add_last_error(json, &output->last_problem);
+    yajl_gen_map_close(json);
+}
+
+static void add_outbox(yajl_gen json, ProducersStatus status) {
+    open_object(json, "outbox");
+    add_count(json, "stored_bytes", status.stored_bytes);
+    add_count(json, "max_bytes", status.max_bytes);
+    open_array(json, "outputs");
+    VEC_EACH (output, &status.outputs) put_output(json, output);
+    yajl_gen_array_close(json);
+    yajl_gen_map_close(json);
+}
+
 static void put_table(yajl_gen json, const TableStatus *table) {
     yajl_gen_map_open(json);
     add_text(json, "database", table->database);
@@ -204,6 +231,7 @@ void status_json_write(const Overview *overview, const Graph *graph, Buffer *out
     open_array(json, "sources");
     VEC_EACH (source, &overview->sources) put_source(json, source);
     yajl_gen_array_close(json);
+    add_outbox(json, overview->outbox);
     open_array(json, "tables");
     VEC_EACH (table, &overview->engine.tables) put_table(json, table);
     yajl_gen_array_close(json);

@@ -120,6 +120,13 @@ static void write_partitions(Buffer *out, yajl_val partitions) {
     }
 }
 
+static void write_last_error(Buffer *out, yajl_val owner) {
+    yajl_val error = member(owner, "last_error");
+    g_autofree char *label = g_strdup_printf("last error, at %s: ", text_of(error, "time"));
+    if (strcmp(text_of(error, "message"), text_of(owner, "waiting_for")) != 0)
+        write_note(out, label, text_of(error, "message"));
+}
+
 static void write_source(Buffer *out, yajl_val source, bool lists_partitions) {
     buffer_printf(out, "\nSource %s.%s is %s: %s messages a second, lag %s, %s dead letters\n",
                   text_of(source, "database"), text_of(source, "name"), text_of(source, "state"),
@@ -132,10 +139,16 @@ static void write_source(Buffer *out, yajl_val source, bool lists_partitions) {
     write_tally(out, source, "unknown_keys", "unknown keys skipped");
     write_tally(out, source, "missing_keys", "missing keys took the default");
     write_tally(out, source, "null_values", "nulls took the default");
-    yajl_val error = member(source, "last_error");
-    g_autofree char *label = g_strdup_printf("last error, at %s: ", text_of(error, "time"));
-    if (strcmp(text_of(error, "message"), text_of(source, "waiting_for")) != 0)
-        write_note(out, label, text_of(error, "message"));
+    write_last_error(out, source);
+}
+
+static void write_output(Buffer *out, yajl_val output) {
+    buffer_printf(out, "\nOutput %s.%s is %s: %s messages sent to %s, %s waiting, %s dead letters\n",
+                  text_of(output, "database"), text_of(output, "name"), text_of(output, "state"),
+                  count_of(output, "messages").text, text_of(output, "topic"),
+                  count_of(output, "waiting_messages").text, count_of(output, "dead_letters").text);
+    write_note(out, "", text_of(output, "waiting_for"));
+    write_last_error(out, output);
 }
 
 static void write_tables(Buffer *out, yajl_val tables) {
@@ -176,6 +189,8 @@ bool status_text_fetch(HttpClient *client, bool lists_partitions, Buffer *out, E
     write_summary(out, status);
     yajl_val sources = member(status, "sources");
     for (size_t i = 0; i < length_of(sources); i++) write_source(out, sources->u.array.values[i], lists_partitions);
+    yajl_val outputs = member(member(status, "outbox"), "outputs");
+    for (size_t i = 0; i < length_of(outputs); i++) write_output(out, outputs->u.array.values[i]);
     write_tables(out, member(status, "tables"));
     yajl_tree_free(status);
     return true;

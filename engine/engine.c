@@ -45,6 +45,11 @@ Snapshot *engine_snapshot(Engine *engine) {
     return snapshot_retain(engine->latest);
 }
 
+Snapshot *engine_durable_snapshot(Engine *engine) {
+    LOCK(&engine->mutex);
+    return snapshot_retain(engine->durable);
+}
+
 Exec engine_exec(Engine *engine, const Snapshot *snapshot, Progress *progress) {
     return (Exec){.engine = engine,
                   .snapshot = snapshot,

@@ -11,6 +11,8 @@ typedef enum EngineEvent {
     EVENT_SOURCES_CHANGED, /* Look at engine_sources again. */
     EVENT_COMMIT_WANTED,   /* Enough rows wait in memory that a commit should not wait for its timer. */
     EVENT_UPKEEP_WANTED,   /* engine_upkeep has work. */
+    EVENT_MESSAGES_WAIT,   /* The outbox has messages that only a commit lets go: commit within 50 ms. */
+    EVENT_COMMITTED,       /* Look at outbox_state again. */
 } EngineEvent;
 
 typedef struct EngineHost {
@@ -18,6 +20,7 @@ typedef struct EngineHost {
     Workers *workers; /* May be NULL. */
     const TimeZone *zone;
     bool allows_fake_time;
+    uint64_t outbox_max_bytes; /* As stored; 0 for no bound. */
     FindInputFormat find_input_format;
     FindOutputFormat find_output_format;
 

@@ -89,6 +89,8 @@ struct Encoder {
     void (*encode)(Encoder *encoder, const Batch *batch, Buffer *out);
     void (*end)(Encoder *encoder, const RunStatistics *statistics, Buffer *out);
     void (*destroy)(Encoder *encoder);
+    /* Only where each row's bytes are a whole result by themselves: encodes, and notes where in `out` each row ends. */
+    void (*encode_apart)(Encoder *encoder, const Batch *batch, Buffer *out, uint64_t *row_ends);
 };
 static inline void encoder_release(Encoder **encoder) {
     Encoder *dying = TAKE(*encoder);

@@ -9,11 +9,13 @@ subdir('query')
 subdir('tables')
 subdir('views')
 subdir('catalog')
+subdir('outbox')
 subdir('statements')
 
 sources += files(
   'engine.c',
   'format_of_path.c',
   'source.c',
+  'switches.c',
   'upkeep.c',
 )

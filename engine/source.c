@@ -3,6 +3,7 @@
  * A position is the note "position\0<group>\0<topic>\0<partition, 4 bytes>", whose value is the next offset in 8 bytes
  * and then the consumer's own note. */
 #include "engine/catalog/change_state.h"
+#include "engine/outbox/queue.h"
 #include "engine/views/dead_letters.h"
 
 #include <inttypes.h>
@@ -39,13 +40,8 @@ static void store_position(Snapshot *draft, const char *group, const Position *p
     snapshot_set_note(draft, buffer_str(&key), buffer_str(&value));
 }
 
-static Snapshot *durable_snapshot(Engine *engine) {
-    LOCK(&engine->mutex);
-    return snapshot_retain(engine->durable);
-}
-
 PositionList engine_positions(Engine *engine, const char *group, bool durable, Arena *arena) {
-    AUTO(snapshot) Snapshot *snapshot = durable ? durable_snapshot(engine) : engine_snapshot(engine);
+    AUTO(snapshot) Snapshot *snapshot = durable ? engine_durable_snapshot(engine) : engine_snapshot(engine);
     AUTO(buffer) Buffer prefix = group_prefix(group);
     PositionList positions = {0};
     for (size_t i = snapshot_seek_note(snapshot, buffer_str(&prefix)); i < snapshot->notes.count; i++) {
@@ -104,6 +100,7 @@ DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *
     AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
     if (snapshot->catalog != delivery->list->catalog) return DELIVERY_STALE;
     const Object *source = catalog_by_id(snapshot->catalog, delivery->source->id);
+    if (source->feeds_kafka && delivery->rows && !outbox_admit(engine, err)) return DELIVERY_HELD;
     Exec exec = engine_exec(engine, snapshot, NULL);
     AUTO(staging) Staging *staging = staging_new(&exec, source->table->zone);
     if (!stage_delivery(staging, source, delivery, err)) return DELIVERY_HELD;

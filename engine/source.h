@@ -36,6 +36,8 @@ typedef struct Source {
     bool streams_errors;   /* kafka_handle_error_mode = 'stream'. */
     size_t skip_bytes;     /* kafka_schema_registry_skip_bytes. */
     size_t max_batch_rows; /* kafka_max_block_size, or 0. */
+    size_t max_rows_per_message;
+    bool maps_virtuals_on_write; /* kafka_map_virtual_columns_on_write. */
     const InputFormat *format;
     const Settings *settings;
     Schema declared;

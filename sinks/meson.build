@@ -1,4 +1,5 @@
 sources += files(
 )
 subdir('formats')
+subdir('kafka')
 subdir('parts')

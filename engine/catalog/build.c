@@ -4,6 +4,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/engine_state.h"
+#include "engine/outbox/queue.h"
 #include "engine/sql/parser.h"
 #include "engine/tables/dictionary.h"
 #include "engine/tables/kafka_table.h"
@@ -20,10 +21,20 @@ typedef struct Builder {
     Catalog *catalog;
 } Builder;
 
-void blueprints_add_built_in(Arena *arena, Blueprints *blueprints) {
-    ARENA_PUSH(arena, blueprints, (Blueprint){{DEFAULT_DATABASE_ID, "CREATE DATABASE default"}});
-    ARENA_PUSH(arena, blueprints, (Blueprint){{SYSTEM_DATABASE_ID, "CREATE DATABASE system"}});
-    ARENA_PUSH(arena, blueprints, (Blueprint){{DEAD_LETTERS_ID, dead_letters_definition}});
+bool blueprints_add_built_in(Arena *arena, Blueprints *blueprints) {
+    static const Definition built_in[] = {
+        {DEFAULT_DATABASE_ID, "CREATE DATABASE default"},
+        {SYSTEM_DATABASE_ID, "CREATE DATABASE system"},
+        {DEAD_LETTERS_ID, dead_letters_definition},
+        {OUTBOX_ID, outbox_definition},
+    };
+    size_t before = blueprints->count;
+    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+        bool is_there = false;
+        VEC_EACH (blueprint, blueprints) is_there |= blueprint->definition.id == built_in[i].id;
+        if (!is_there) ARENA_PUSH(arena, blueprints, (Blueprint){built_in[i]});
+    }
+    return blueprints->count > before;
 }
 
 static const char *copy_text(Arena *arena, const char *text) { return text ? arena_text(arena, str_from(text)) : NULL; }
@@ -157,7 +168,7 @@ static bool plan_view(Builder *builder, Object *object, Error *err) {
     if (object->create->kind == AST_OBJECT_VIEW && is_redefined(builder, object))
         return query_plan(&object->planning, object->create->query, &query, err);
     if (object->create->kind != AST_OBJECT_MATERIALIZED_VIEW || object->follower) return true;
-    if (!view_plan(object, &object->view, err)) {
+    if (!view_plan(object, builder->options.engine, &object->view, err)) {
         TRY(may_be_broken(builder, object, err));
         err->position = -1;
         error_prepend(err, "the view %s cannot run", excerpt(str_from(object->name)).text);
@@ -168,6 +179,10 @@ static bool plan_view(Builder *builder, Object *object, Error *err) {
     return true;
 }
 
+static uint64_t hash_target(const Object *target) {
+    return target->source ? hash_definition(0, target) : target->flow_hash;
+}
+
 static bool hash_flow(Object *table, size_t depth, Error *err) {
     if (table->flow_hash) return true;
     if (depth > VIEW_CHAIN_MAX)
@@ -176,11 +191,16 @@ static bool hash_flow(Object *table, size_t depth, Error *err) {
     uint64_t hash = hash_definition(0, table);
     VEC_EACH (reader, &table->readers) {
         Object *target = (*reader)->view ? (Object *)(*reader)->view->target : NULL;
-        if (target) TRY(hash_flow(target, depth + 1, err));
-        hash = hash_combine(hash_definition(hash, *reader), target ? target->flow_hash : 0);
+        /* What is written to a Kafka table reaches its views only by way of the topic. */
+        if (target && !target->source) TRY(hash_flow(target, depth + 1, err));
+        table->feeds_kafka |= target && (target->source || target->feeds_kafka);
+        hash = hash_combine(hash_definition(hash, *reader), target ? hash_target(target) : 0);
     }
     /* Followers run when rows are published, under the catalog of that moment, so they only count for loops. */
-    VEC_EACH (follower, &table->followers) TRY(hash_flow((Object *)*follower, depth + 1, err));
+    VEC_EACH (follower, &table->followers) {
+        TRY(hash_flow((Object *)*follower, depth + 1, err));
+        table->feeds_kafka |= (*follower)->feeds_kafka;
+    }
     table->flow_hash = hash | 1;
     return true;
 }

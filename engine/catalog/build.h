@@ -19,7 +19,8 @@ typedef struct BuildOptions {
 
 MUST_USE bool catalog_build(const Blueprints *blueprints, BuildOptions options, Catalog **out, uint64_t *culprit,
                             Error *err);
-void blueprints_add_built_in(Arena *arena, Blueprints *blueprints); /* What a new data directory starts with. */
+/* Adds what every data directory has, and says whether any of that was missing. */
+bool blueprints_add_built_in(Arena *arena, Blueprints *blueprints);
 
 Catalog *catalog_new(void);
 const Object *catalog_add(Catalog *catalog, Object *object); /* Returns the object that has its name, if any. */

@@ -127,6 +127,11 @@ bool object_check_writable(const Object *object, Error *err) {
                 excerpt(str_from(object->name)).text);
 }
 
+bool object_check_insertable(const Object *object, Error *err) {
+    if (object->definition.id != OUTBOX_ID) return object_check_writable(object, err);
+    return FAIL(err, ERR_QUERY_NOT_ALLOWED, "messages enter system.outbox only through a Kafka table");
+}
+
 bool catalog_find_relation(const Catalog *catalog, const char *database, const char *name, const Relation **out,
                            Error *err) {
     for (size_t i = 0; !strcmp(database, "system") && (*out = system_relation_at(i)); i++)

@@ -45,6 +45,7 @@ struct Object {
     bool *followed;                /* The columns that they read, or NULL. */
     bool follows_displaced;        /* Whether any of them needs the rows that upserts replace. */
     uint64_t flow_hash;            /* Of every definition that those rows meet. */
+    bool feeds_kafka;              /* Whether they can lead to messages, through views or followers. */
 };
 
 struct Catalog {
@@ -54,7 +55,7 @@ struct Catalog {
     GHashTable *by_name;
 };
 
-enum { DEFAULT_DATABASE_ID = 1, SYSTEM_DATABASE_ID, DEAD_LETTERS_ID, FIRST_USER_ID = 100 };
+enum { DEFAULT_DATABASE_ID = 1, SYSTEM_DATABASE_ID, DEAD_LETTERS_ID, OUTBOX_ID, FIRST_USER_ID = 100 };
 
 Catalog *catalog_retain(const Catalog *catalog);
 void catalog_release(Catalog **catalog);
@@ -73,6 +74,7 @@ MUST_USE bool object_storage(const Object *object, const Object **out, Error *er
 
 /* Refuses an object whose rows follow from other tables. */
 MUST_USE bool object_check_writable(const Object *object, Error *err);
+MUST_USE bool object_check_insertable(const Object *object, Error *err); /* Refuses the outbox too. */
 const Object *relation_object(const Relation *relation); /* Not of a system table or a table function. */
 
 /* The tables of the database `system` that are made on demand, from engine/statements. NULL past the last. */

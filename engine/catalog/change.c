@@ -84,6 +84,7 @@ void change_publish(Change *change, bool to_be_stored) {
     }
     if (removed > added) pthread_cond_broadcast(&engine->committed);
     if (wants_commit) engine_notify(engine, EVENT_COMMIT_WANTED);
+    if (change->has_messages && !change->holds_commit_lock) engine_notify(engine, EVENT_MESSAGES_WAIT);
     if (draft->catalog != change->replaced->catalog) engine_notify(engine, EVENT_SOURCES_CHANGED);
 }
 
@@ -195,6 +196,7 @@ static bool commit_latest(Engine *engine, Error *err) {
     }
     AUTO(seals) Seals seals = {0};
     TRY(persist(engine, latest, &seals, err));
+    engine_notify(engine, EVENT_COMMITTED);
     if (!seals.list.count) return true;
     AUTO(change) Change *change = change_begin_quick(engine);
     change_publish(change, !apply_seals(&seals, change));
@@ -231,6 +233,7 @@ bool change_commit(Change *change, Error *err) {
     AUTO(seals) Seals seals = {0};
     TRY(persist(change->engine, change->draft, &seals, err));
     change_publish(change, !apply_seals(&seals, change));
+    engine_notify(change->engine, EVENT_COMMITTED);
     engine_notify(change->engine, EVENT_UPKEEP_WANTED);
     return true;
 }

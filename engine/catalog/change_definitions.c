@@ -1,5 +1,6 @@
 /* Editing definitions within a change. */
 #include "engine/catalog/change_state.h"
+#include "engine/outbox/queue.h"
 #include "engine/sql/format.h"
 #include "engine/tables/key_index.h"
 #include "engine/types/timezone.h"
@@ -149,7 +150,7 @@ bool change_rebuild(Change *change, uint64_t *culprit, Error *err) {
     if (!change->blueprints.count) return true;
     AUTO(catalog) Catalog *catalog = NULL;
     TRY(build_catalog(change, &catalog, culprit, err));
-    TRY(seal_detaching_tables(change, catalog, err));
+    TRY(seal_detaching_tables(change, catalog, err) && outbox_keep_routes(change, catalog, err));
     const Catalog *before = change->draft->catalog;
     change->blueprints = (Blueprints){0};
     snapshot_set_catalog(change->draft, catalog);

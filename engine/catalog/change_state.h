@@ -20,6 +20,7 @@ struct Change {
     Blueprints blueprints;                /* Empty unless definitions were edited since the last rebuild. */
     VEC(KeyIndex *) key_indexes;          /* That it may have changed in place. */
     VEC(FollowerState *) follower_states; /* Likewise. */
+    bool has_messages;                    /* It has added to the outbox. */
     bool is_setting_aside;                /* Dead letters are being inserted, and any that those cause are not kept. */
 };
 

@@ -19,6 +19,8 @@ struct Snapshot {
 };
 
 Snapshot *engine_snapshot(Engine *engine); /* The latest. Does not block. */
+Snapshot *
+engine_durable_snapshot(Engine *engine); /* That of the last commit. It has no fresh parts in durable tables. */
 /* A run against `snapshot`, at the present time, with the host's workers. */
 Exec engine_exec(Engine *engine, const Snapshot *snapshot, Progress *progress);
 

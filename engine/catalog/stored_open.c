@@ -116,8 +116,7 @@ bool stored_open(const Engine *engine, Stored **out, Snapshot **snapshot, Error 
     AUTO(recovery) Recovery recovery = {arena_new()};
     Blueprints *blueprints = &recovery.blueprints;
     TRY(stored->store->load(stored->store, gather_entry, &recovery, err));
-    stored->has_built_ins = blueprints->count > 0;
-    if (!stored->has_built_ins) blueprints_add_built_in(recovery.arena, blueprints);
+    stored->has_built_ins = !blueprints_add_built_in(recovery.arena, blueprints);
     qsort(blueprints->items, blueprints->count, sizeof *blueprints->items, compare_ids);
 
     AUTO(catalog) Catalog *catalog = NULL;

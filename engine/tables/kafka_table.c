@@ -12,6 +12,10 @@ typedef enum Meaning {
     MEANS_ERROR_MODE,
     MEANS_START,
     MEANS_SKIP_BYTES,
+    MEANS_MESSAGE_ROWS,
+    MEANS_MAPPING,
+    MEANS_CODEC,
+    MEANS_CODEC_LEVEL,
     MEANS_PROPERTY,
     MEANS_NOTHING, /* It tunes ClickHouse's consumers, or trades away a safety that riffle always gives. */
 } Meaning;
@@ -22,7 +26,7 @@ typedef struct KafkaSetting {
     const char *property;
 } KafkaSetting;
 
-enum { POSITIONAL_SETTINGS = 17, TOPIC_NAME_MAX = 249, SKIP_BYTES_MAX = 255 };
+enum { POSITIONAL_SETTINGS = 17, TOPIC_NAME_MAX = 249, SKIP_BYTES_MAX = 255, CODEC_LEVEL_MAX = 12 };
 
 /* The first are in the order of the engine's arguments. */
 static const KafkaSetting known_settings[] = {
@@ -42,7 +46,7 @@ static const KafkaSetting known_settings[] = {
     {"kafka_thread_per_consumer", MEANS_NOTHING},
     {"kafka_handle_error_mode", MEANS_ERROR_MODE},
     {"kafka_commit_on_select", MEANS_NOTHING},
-    {"kafka_max_rows_per_message", MEANS_NOTHING},
+    {"kafka_max_rows_per_message", MEANS_MESSAGE_ROWS},
 
     {"kafka_start_offset", MEANS_START},
     {"kafka_schema_registry_skip_bytes", MEANS_SKIP_BYTES},
@@ -50,8 +54,9 @@ static const KafkaSetting known_settings[] = {
     {"kafka_sasl_mechanism", MEANS_PROPERTY, "sasl.mechanism"},
     {"kafka_sasl_username", MEANS_PROPERTY, "sasl.username"},
     {"kafka_sasl_password", MEANS_PROPERTY, "sasl.password"},
-    {"kafka_compression_codec", MEANS_NOTHING},
-    {"kafka_compression_level", MEANS_NOTHING},
+    {"kafka_compression_codec", MEANS_CODEC, "compression.codec"},
+    {"kafka_compression_level", MEANS_CODEC_LEVEL, "compression.level"},
+    {"kafka_map_virtual_columns_on_write", MEANS_MAPPING},
     {"kafka_consumer_reschedule_ms", MEANS_NOTHING},
     {"kafka_consumers_pool_ttl_ms", MEANS_NOTHING},
     {"kafka_poll_max_batch_size", MEANS_NOTHING},
@@ -95,12 +100,40 @@ static bool read_number(const Literal *value, uint64_t min, uint64_t max, size_t
            FAIL(err, ERR_BAD_ARGUMENTS, "it must be a number from %" PRIu64 " to %" PRIu64, min, max);
 }
 
+static bool read_flag(const Literal *value, bool *out, Error *err) {
+    *out = value->unsigned_value;
+    return ((value->kind == LITERAL_UNSIGNED || value->kind == LITERAL_BOOL) && value->unsigned_value <= 1) ||
+           FAIL(err, ERR_BAD_ARGUMENTS, "it must be 0 or 1");
+}
+
+static bool read_codec_level(Arena *arena, const KafkaSetting *setting, const Literal *value, Source *source,
+                             Error *err) {
+    if (value->kind == LITERAL_NEGATIVE && value->negative_value == -1) return true; /* The codec's own default. */
+    size_t level;
+    TRY(read_number(value, 0, CODEC_LEVEL_MAX, &level, err));
+    ARENA_PUSH(arena, &source->properties, (KafkaProperty){setting->property, arena_printf(arena, "%zu", level)});
+    return true;
+}
+
+static bool read_codec(Arena *arena, const KafkaSetting *setting, const char *text, Source *source, Error *err) {
+    static const char *const codecs[] = {"none", "gzip", "snappy", "lz4", "zstd", NULL};
+    if (!*text) return true;
+    size_t choice;
+    TRY(read_choice(text, codecs, &choice, err));
+    ARENA_PUSH(arena, &source->properties, (KafkaProperty){setting->property, codecs[choice]});
+    return true;
+}
+
 static bool apply_setting(const Object *object, FindInputFormat find_format, const KafkaSetting *setting,
                           const Literal *value, Source *source, Error *err) {
     Arena *arena = object->planning.arena;
     if (setting->meaning == MEANS_NOTHING) return true;
     if (setting->meaning == MEANS_BATCH_ROWS) return read_number(value, 1, UINT32_MAX, &source->max_batch_rows, err);
     if (setting->meaning == MEANS_SKIP_BYTES) return read_number(value, 0, SKIP_BYTES_MAX, &source->skip_bytes, err);
+    if (setting->meaning == MEANS_MESSAGE_ROWS)
+        return read_number(value, 1, UINT32_MAX, &source->max_rows_per_message, err);
+    if (setting->meaning == MEANS_MAPPING) return read_flag(value, &source->maps_virtuals_on_write, err);
+    if (setting->meaning == MEANS_CODEC_LEVEL) return read_codec_level(arena, setting, value, source, err);
     if (value->kind != LITERAL_STRING) return FAIL(err, ERR_BAD_ARGUMENTS, "it must be a string");
     const char *text = expand_text(object, value->text);
     size_t choice;
@@ -109,6 +142,7 @@ static bool apply_setting(const Object *object, FindInputFormat find_format, con
     case MEANS_GROUP: source->group = text; return true;
     case MEANS_TOPICS: return read_topics(arena, text, source, err);
     case MEANS_FORMAT: return find_format(text, &source->format, err);
+    case MEANS_CODEC: return read_codec(arena, setting, text, source, err);
     case MEANS_ERROR_MODE:
         TRY(read_choice(text, (const char *[]){"stream", "default", "dead_letter_queue", NULL}, &choice, err));
         source->streams_errors = choice == 0;
@@ -197,6 +231,7 @@ bool kafka_table_plan(const Object *object, FindInputFormat find_format, Source 
                        .definition = object->definition.text,
                        .brokers = "",
                        .group = "",
+                       .max_rows_per_message = 1,
                        .settings = settings,
                        .declared = object->table->declared};
     declare_virtuals(source->virtuals);

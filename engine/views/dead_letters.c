@@ -120,7 +120,9 @@ bool change_set_aside(Change *change, const Object *origin, const Batch *rows, N
 static bool check_readers(const Object *table, Error *err) {
     VEC_EACH (reader, &table->readers) {
         if ((*reader)->problem) *err = *(*reader)->problem;
-        TRY(!(*reader)->problem && check_readers((*reader)->view->target, err));
+        TRY(!(*reader)->problem);
+        const Object *target = (*reader)->view->target;
+        TRY(target->source || check_readers(target, err));
     }
     return true;
 }

@@ -1,5 +1,6 @@
 /* Putting staged rows into their tables. */
 #include "engine/catalog/change_state.h"
+#include "engine/outbox/queue.h"
 #include "engine/tables/granule.h"
 #include "engine/tables/key_index.h"
 #include "engine/tables/removal.h"
@@ -20,6 +21,8 @@ static bool upsert(Change *change, const Object *object, const Batch *rows, Sele
 
 bool change_append(Change *change, const Object *object, const Batch *rows, Selection doomed, Error *err) {
     const Table *table = object->table;
+    AUTO(batch) Batch *numbered = object_is_outbox(object) ? outbox_number(change, rows) : NULL;
+    if (numbered) rows = numbered;
     TRY(followers_prepare(change, object, err));
     if (table->kind == TABLE_REPLACING) return upsert(change, object, rows, doomed, err);
     /* Followers of a table that folds rows see the folded ones, as they were and as they become. */
@@ -141,6 +144,8 @@ static void commit_waiting(Engine *engine, Change *change) {
 
 bool engine_insert(Engine *engine, const Staging *staging, Error *err) {
     if (!staging->tables.count) return true;
+    VEC_EACH (table, &staging->entered)
+        if ((*table)->source || (*table)->feeds_kafka) TRY(outbox_admit(engine, err));
     WaitingInsert insert = {staging, .err = err};
     {
         LOCK(&engine->mutex);

@@ -1,5 +1,6 @@
 /* The way of new rows through defaults, keys and views. */
 #include "engine/catalog/change_state.h"
+#include "engine/outbox/queue.h"
 #include "engine/tables/removal.h"
 #include "engine/tables/table_writer.h"
 #include "engine/views/staging_state.h"
@@ -78,6 +79,13 @@ static bool keep_rows(Staging *staging, const Object *object, const Batch *rows,
     return true;
 }
 
+static bool keep_messages(Staging *staging, const Object *table, const Batch *rows, Error *err) {
+    if (staging->drops_messages) return true;
+    AUTO(batch) Batch *messages = NULL;
+    return messages_encode(table, staging->exec->engine, rows, &messages, err) &&
+           keep_rows(staging, catalog_outbox(table->planning.catalog), messages, err);
+}
+
 static bool add_rows(Staging *staging, const Object *table, const TimeZone *zone, const Batch *given,
                      const Batch *absent, Error *err);
 
@@ -123,17 +131,18 @@ static bool run_readers(Staging *staging, const Object *table, const Batch *rows
 
 static bool add_rows(Staging *staging, const Object *table, const TimeZone *zone, const Batch *given,
                      const Batch *absent, Error *err) {
-    if (table->source) return FAIL(err, ERR_NOT_IMPLEMENTED, "INSERT into a Kafka table is not supported");
-    TRY(object_check_writable(table, err));
+    TRY(object_check_insertable(table, err));
     if (!given->rows) return true;
     TRY(exec_check(staging->exec, err));
     AUTO(batch) Batch *rows = NULL;
     TRY(table_complete_rows(table->table, staging->exec, zone, given, absent, &rows, err));
+    if (table->source) return keep_messages(staging, table, rows, err);
     return keep_rows(staging, table, rows, err) && run_readers(staging, table, rows, err);
 }
 
 bool staging_add(Staging *staging, const Object *table, const Batch *given, const Batch *absent, Error *err) {
     AUTO(staging) Staging *attempt = staging_new(staging->exec, staging->zone);
+    attempt->drops_messages = staging->drops_messages;
     note_entry(attempt, table);
     TRY(add_rows(attempt, table, staging->zone, given, absent, err));
     staging_take(staging, attempt);

@@ -11,7 +11,7 @@ typedef struct StagedTable {
 
 /* Whether a table must later be given spilled rows one batch after another, as they came. */
 static inline bool is_spilled_in_order(const Object *table) {
-    return table->table->kind == TABLE_REPLACING || table->followed;
+    return table->table->kind == TABLE_REPLACING || table->followed || table->definition.id == OUTBOX_ID;
 }
 
 struct Staging {
@@ -19,7 +19,8 @@ struct Staging {
     const TimeZone *zone;
     VEC(const Object *) entered; /* The tables that rows were added to directly. */
     VEC(StagedTable) tables;
-    size_t bytes; /* Of the batches. */
+    size_t bytes;        /* Of the batches. */
+    bool drops_messages; /* Rows for Kafka tables go nowhere. */
 };
 
 /* Runs one view over rows of its source, and spills. */

@@ -1,6 +1,7 @@
 #include "engine/views/view.h"
 
 #include "engine/functions/cast.h"
+#include "engine/outbox/queue.h"
 
 static bool is_writable(const TableColumn *column) {
     return column->default_kind == AST_DEFAULT_NONE || column->default_kind == AST_DEFAULT_VALUE;
@@ -57,17 +58,19 @@ static bool plan_fed_query(const Object *object, View *view, Error *err) {
     const Relation *relation = query_fed_relation(view->query);
     view->source =
         relation && relation->database ? object_of(object->planning.catalog, relation->database, relation->name) : NULL;
+    if (view->source && object_is_outbox(view->source))
+        return FAIL(err, ERR_QUERY_IS_NOT_SUPPORTED_IN_MATERIALIZED_VIEW, "messages in the outbox reach no view");
     if (view->source && view->source->table) return true;
     error_set(err, ERR_QUERY_IS_NOT_SUPPORTED_IN_MATERIALIZED_VIEW, "a materialized view must select from a table");
     return WITH_HINT(err, "REFRESH EVERY runs any query on a timer");
 }
 
-bool view_plan(const Object *object, const View **out, Error *err) {
+bool view_plan(const Object *object, const Engine *engine, const View **out, Error *err) {
     const AstCreate *create = object->create;
     View *view = ARENA_NEW(object->planning.arena, View);
     TRY(object_storage(object, &view->target, err));
-    if (view->target->source) return FAIL(err, ERR_NOT_IMPLEMENTED, "a view cannot write to a Kafka table");
-    TRY(object_check_writable(view->target, err));
+    if (view->target->source) TRY(messages_check_table(view->target, engine, err));
+    TRY(object_check_insertable(view->target, err));
     if (create->refresh.kind == AST_REFRESH_NONE)
         TRY(plan_fed_query(object, view, err));
     else

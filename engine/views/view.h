@@ -11,6 +11,6 @@ struct View {
     const size_t *columns; /* For each column of the query, the declared column of the target that gets it. */
 };
 
-MUST_USE bool view_plan(const Object *object, const View **out, Error *err);
+MUST_USE bool view_plan(const Object *object, const Engine *engine, const View **out, Error *err);
 /* The table whose rows would feed a view, found without planning it. May be NULL. */
 const Object *view_find_source(const Object *object);

@@ -31,6 +31,11 @@ static void forward_log(const rd_kafka_t *handle, int priority, const char *faci
     client->log(priority <= LOG_WARNING ? LOG_WARNING : LOG_INFO, "librdkafka: %s: %s", facility, line);
 }
 
+static void note_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *context) {
+    Client *client = context;
+    if (message->err) VEC_PUSH(&client->undelivered, (Undelivered){message->_private, message->err});
+}
+
 static bool set_property(rd_kafka_conf_t *conf, const char *name, const char *value, Error *err) {
     Reason why;
     return rd_kafka_conf_set(conf, name, value, why.text, sizeof why.text) == RD_KAFKA_CONF_OK ||
@@ -68,15 +73,16 @@ static bool configure(Client *client, rd_kafka_conf_t *conf, const KafkaProperti
     return true;
 }
 
-bool client_open(const KafkaOptions *options, const KafkaProperties *properties, const char *group, Client **out,
-                 Error *err) {
+static bool open_handle(rd_kafka_type_t type, const KafkaOptions *options, const KafkaProperties *properties,
+                        const char *group, Client **out, Error *err) {
     AUTO(client) Client *client = NEW(Client);
     client->log = options->log;
     client->has_group = group != NULL;
     AUTO(conf) rd_kafka_conf_t *conf = rd_kafka_conf_new();
     TRY(configure(client, conf, properties, group, err));
+    if (type == RD_KAFKA_PRODUCER) rd_kafka_conf_set_dr_msg_cb(conf, note_delivery);
     Reason why;
-    client->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, why.text, sizeof why.text);
+    client->handle = rd_kafka_new(type, conf, why.text, sizeof why.text);
     if (!client->handle) return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "librdkafka says: %s", why.text);
     conf = NULL; /* The handle owns it now. */
     client->queue = rd_kafka_queue_new(client->handle);
@@ -85,12 +91,22 @@ bool client_open(const KafkaOptions *options, const KafkaProperties *properties,
     return true;
 }
 
+bool client_open(const KafkaOptions *options, const KafkaProperties *properties, const char *group, Client **out,
+                 Error *err) {
+    return open_handle(RD_KAFKA_CONSUMER, options, properties, group, out, err);
+}
+
+bool client_open_producer(const KafkaOptions *options, const KafkaProperties *properties, Client **out, Error *err) {
+    return open_handle(RD_KAFKA_PRODUCER, options, properties, NULL, out, err);
+}
+
 static void *destroy(void *context) {
     Client *client = context;
     VEC_EACH (fetch, &client->fetches) rd_kafka_consume_stop(fetch->topic, fetch->partition);
     VEC_EACH (topic, &client->topics) rd_kafka_topic_destroy(*topic);
     if (client->queue) rd_kafka_queue_destroy(client->queue);
     if (client->handle) rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    vec_release(&client->undelivered);
     vec_release(&client->fetches);
     vec_release(&client->topics);
     memory_free(client->sasl_username);

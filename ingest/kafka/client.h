@@ -1,14 +1,20 @@
-/* A librdkafka consumer handle, with one queue for results. One thread at a time. */
+/* A librdkafka handle, with one queue for results. One thread at a time. */
 #pragma once
 
 #include "ingest/kafka/kafka.h"
 
 #include <librdkafka/rdkafka.h>
 
+typedef struct Undelivered {
+    void *opaque;
+    rd_kafka_resp_err_t code;
+} Undelivered;
+
 typedef struct Client {
     rd_kafka_t *handle;
     rd_kafka_queue_t *queue;
-    Reason last_error; /* What client_poll last heard about connections. */
+    Reason last_error;            /* What client_poll last heard about connections. */
+    VEC(Undelivered) undelivered; /* What it heard about a producer's messages. */
 
     VEC(rd_kafka_topic_t *) topics;
     VEC(struct Fetch) fetches;
@@ -20,6 +26,8 @@ typedef struct Client {
 /* A client with a `group` can read and commit its offsets, but never joins it. One without can fetch messages. */
 MUST_USE bool client_open(const KafkaOptions *options, const KafkaProperties *properties, const char *group,
                           Client **out, Error *err);
+MUST_USE bool client_open_producer(const KafkaOptions *options, const KafkaProperties *properties, Client **out,
+                                   Error *err);
 /* Returns at once: librdkafka can take for ever to let go, so a thread of its own waits for that. */
 void client_release(Client **client);
 bool client_wait_until_all_gone(int timeout_ms);

@@ -32,7 +32,7 @@ static const char *const credential_prefixes[] = {"sasl.", "ssl.key", "ssl.certi
 static bool is_fixed(const char *name) {
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         if (!strcmp(name, fixed[i].name)) return true;
-    return !strcmp(name, "group.id") || !strcmp(name, "auto.commit.enable");
+    return !strcmp(name, "group.id") || !strcmp(name, "transactional.id") || !strcmp(name, "auto.commit.enable");
 }
 
 static void suggest_property(rd_kafka_conf_t *conf, const char *name, Error *err) {

@@ -95,7 +95,7 @@ TEMPLATE void append_padded(Buffer *out, Str first, Str second) {
     out->size += first.size + second.size;
 }
 
-static void encode(Encoder *base, const Batch *batch, Buffer *out) {
+static void encode_rows(Encoder *base, const Batch *batch, Buffer *out, uint64_t *row_ends) {
     RowEncoder *encoder = (RowEncoder *)base;
     OutputColumn *columns = encoder->columns;
     size_t count = encoder->schema->count;
@@ -109,9 +109,12 @@ static void encode(Encoder *base, const Batch *batch, Buffer *out) {
             append_padded(out, (Str){columns[i].lead.data, columns[i].lead.size}, cells_at(&columns[i].cells, row));
         lanes_copy(buffer_reserve(out, close.size), close.data, close.size);
         out->size += close.size;
+        if (row_ends) row_ends[row] = out->size;
     }
     encoder->rows += batch->rows;
 }
+
+static void encode(Encoder *base, const Batch *batch, Buffer *out) { encode_rows(base, batch, out, NULL); }
 
 static void end(Encoder *base, const RunStatistics *statistics, Buffer *out) {
     RowEncoder *encoder = (RowEncoder *)base;
@@ -153,6 +156,7 @@ Encoder *row_encoder_open(const OutputFormat *format, const Schema *schema, cons
                             .csv_separator = {settings->format_csv_delimiter},
                             .column_count = schema->count};
     RowSyntax *syntax = &encoder->syntax;
+    if (!syntax->between_rows[0] && !(format->variant & ROWS_WITH_NAMES)) encoder->base.encode_apart = encode_rows;
     if (syntax->style == CELL_CSV) syntax->separator = encoder->csv_separator;
     buffer_append_text(&encoder->close, syntax->close);
     for (size_t i = 0; i < schema->count; i++) {

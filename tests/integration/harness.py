@@ -3,10 +3,11 @@ import json
 import os
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, Union
 
-from confluent_kafka import Producer  # type: ignore[import]
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition  # type: ignore[import]
 
 from tests.support.broker import Broker
 from tests.support.server import ROOT, ServerProcess, UnixConnection
@@ -86,6 +87,12 @@ class Daemon(ServerProcess):
     def wait_for_source(self, condition: Callable[[Any], object], name: str = "source") -> Any:
         return wait_for(lambda: source if condition(source := self.source(name)) else None, lambda: self.source(name))
 
+    def output(self, name: str = "output") -> Any:
+        return wait_for(lambda: next((each for each in self.status()["outbox"]["outputs"] if each["name"] == name), None))
+
+    def wait_until_sent(self) -> None:
+        self.wait_for_answer("SELECT count() FROM system.outbox", "0\n")
+
     def wait_for_answer(self, query: str, answer: str) -> None:
         wait_for(lambda: self.sql(query) == answer, lambda: (self.sql(query), self.status(), self.log()))
 
@@ -115,6 +122,32 @@ class Topic:
         for value in values:
             producer.produce(self.name, value, partition=partition, **envelope)
         assert producer.flush(PATIENCE_SECONDS) == 0 and not failures
+
+    def sibling(self, suffix: str) -> "Topic":
+        return Topic(self.broker, f"{self.name}-{suffix}")
+
+    def _consumer(self, isolation: str) -> Any:
+        return Consumer({"bootstrap.servers": self.broker.address, "group.id": "test", "log_level": 0,
+                         "enable.auto.commit": False, "enable.partition.eof": True, "fetch.wait.max.ms": 10,
+                         "isolation.level": isolation})
+
+    def read(self, isolation: str = "read_committed") -> list[Any]:
+        """Every message that it has now, in order within each partition. It waits for open transactions to end."""
+        with closing(self._consumer("read_uncommitted")) as surveyor:
+            ends = {partition: surveyor.get_watermark_offsets(TopicPartition(self.name, partition))[1]
+                    for partition in surveyor.list_topics(self.name, PATIENCE_SECONDS).topics[self.name].partitions}
+        messages = []
+        with closing(self._consumer(isolation)) as consumer:
+            consumer.assign([TopicPartition(self.name, partition, OFFSET_BEGINNING) for partition in ends])
+            while ends:
+                message = consumer.poll(PATIENCE_SECONDS)
+                if not message.error():
+                    messages.append(message)
+                    continue
+                assert message.error().code() == KafkaError._PARTITION_EOF, message.error()
+                if message.offset() >= ends.get(message.partition(), 0):
+                    ends.pop(message.partition(), None)
+        return messages
 
     def engine(self, settings: str = "") -> str:
         """Its name serves as the group's too."""

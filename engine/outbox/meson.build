@@ -1,0 +1,5 @@
+sources += files(
+  'messages.c',
+  'queue.c',
+  'routes.c',
+)

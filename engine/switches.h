@@ -1,0 +1,11 @@
+/* What SYSTEM STOP and START have said about Kafka tables. It is kept in notes, so it outlasts a restart, and it goes
+ * by a table's name, so it outlasts a change to the table. */
+#pragma once
+
+#include "engine/catalog/snapshot.h"
+
+typedef enum Switch { SWITCH_CONSUMING, SWITCH_PRODUCING } Switch;
+
+bool switch_is_off(const Snapshot *snapshot, Switch which, const Source *table);
+/* A NULL `table` stands for all, those made later included. */
+void switch_set(Snapshot *draft, Switch which, const Source *table, bool is_off);

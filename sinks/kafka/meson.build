@@ -1,0 +1,5 @@
+sources += files(
+  'producers.c',
+  'sender.c',
+  'transaction.c',
+)
