@@ -1,7 +1,9 @@
 #include "daemon/daemon.h"
 
+#include "daemon/console/console.h"
 #include "daemon/http/server.h"
 #include "daemon/log.h"
+#include "daemon/metrics.h"
 #include "daemon/pipeline_files.h"
 #include "daemon/service_manager.h"
 #include "daemon/status_json.h"
@@ -48,7 +50,18 @@ static void write_status(void *context, Buffer *out) {
     status_json_write(&overview, &graph, out);
 }
 
-static const HttpPage pages[] = {{"/status", "application/json", write_status}};
+static void write_metrics(void *daemon, Buffer *out) {
+    AUTO(overview) Overview overview = take_overview(daemon);
+    metrics_write(&overview, out);
+}
+
+static void write_console(void *daemon, Buffer *out) { buffer_append_text(out, console_page); }
+
+static const HttpPage pages[] = {
+    {"/status", "application/json", write_status},
+    {"/metrics", METRICS_CONTENT_TYPE, write_metrics},
+    {"/console", "text/html; charset=utf-8", write_console, console_policy},
+};
 
 static void on_sources_changed(void *daemon) { kafka_sources_changed(((Daemon *)daemon)->kafka); }
 static void on_committed(void *daemon) { producers_note_commit(((Daemon *)daemon)->producers); }

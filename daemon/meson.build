@@ -10,6 +10,7 @@ sources += files(
   'daemon.c',
   'demo/mock_kafka.c',
   'demo/scenes.c',
+  'exposition.c',
   'host.c',
   'http/client.c',
   'http/errors.c',
@@ -20,6 +21,7 @@ sources += files(
   'http/sessions.c',
   'http/statement.c',
   'log.c',
+  'metrics.c',
   'outline.c',
   'overview.c',
   'pipeline_files.c',
@@ -32,3 +34,4 @@ sources += files(
   'unix_socket.c',
   'worker_pool.c',
 )
+subdir('console')

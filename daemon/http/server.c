@@ -61,7 +61,9 @@ static enum MHD_Result send_page(const HttpServer *server, struct MHD_Connection
     for (const HttpPage *page = options->pages; page < options->pages + options->page_count; page++) {
         if (strcmp(path, page->path) != 0) continue;
         page->write(options->context, &body);
-        return response_send(connection, MHD_HTTP_OK, page->content_type, response_from_buffer(&body));
+        struct MHD_Response *response = response_from_buffer(&body);
+        if (page->security_policy) MHD_add_response_header(response, "Content-Security-Policy", page->security_policy);
+        return response_send(connection, MHD_HTTP_OK, page->content_type, response);
     }
     buffer_append_text(&body, "There is no such page. Try /?query=SELECT+1, /ping");
     for (size_t i = 0; i < options->page_count; i++) buffer_printf(&body, ", %s", options->pages[i].path);

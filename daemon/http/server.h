@@ -9,6 +9,7 @@
 typedef struct HttpPage {
     const char *path, *content_type;
     void (*write)(void *context, Buffer *out);
+    const char *security_policy; /* Its Content-Security-Policy, or NULL. */
 } HttpPage;
 
 typedef struct HttpOptions {
