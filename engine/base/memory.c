@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* A thread reports its changes in steps, so that small allocations do not contend for one cache line. */
 enum { REPORT_STEP_BYTES = 64 << 10 };
@@ -22,11 +23,15 @@ static void count_bytes(int64_t change) {
     unreported_bytes = 0;
 }
 
-static void *counted(void *block, size_t bytes) {
-    if (!block) {
+static void require_memory(bool is_given, size_t bytes) {
+    if (!is_given) {
         (void)fprintf(stderr, "riffle: the system refused %zu bytes of memory; lower max_memory\n", bytes);
         abort();
     }
+}
+
+static void *counted(void *block, size_t bytes) {
+    require_memory(block, bytes);
     count_bytes((int64_t)malloc_usable_size(block));
     return block;
 }
@@ -59,6 +64,26 @@ void memory_free(void *block) {
 }
 
 void memory_release(void *pointer_variable) { memory_free(take_pointer(pointer_variable)); }
+
+void pages_reserve(Pages *pages, size_t bytes) {
+    enum { SMALL_STEP_BYTES = 64 << 10, HUGE_PAGE_BYTES = 2 << 20 };
+    if (bytes + PADDING_BYTES <= pages->bytes) return;
+    bytes = MAX(bytes + PADDING_BYTES, pages->bytes + pages->bytes / 8);
+    size_t step = bytes < 2 * HUGE_PAGE_BYTES ? SMALL_STEP_BYTES : HUGE_PAGE_BYTES;
+    bytes = (bytes + step - 1) / step * step;
+    pages->data = pages->data ? mremap(pages->data, pages->bytes, bytes, MREMAP_MAYMOVE)
+                              : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require_memory(pages->data != MAP_FAILED, bytes);
+    if (step == HUGE_PAGE_BYTES) madvise(pages->data, bytes, MADV_HUGEPAGE);
+    count_bytes((int64_t)(bytes - pages->bytes));
+    pages->bytes = bytes;
+}
+
+void pages_release(Pages *pages) {
+    if (pages->data) munmap(pages->data, pages->bytes);
+    count_bytes(-(int64_t)pages->bytes);
+    *pages = (Pages){0};
+}
 
 size_t memory_used_bytes(void) {
     int64_t used = atomic_load_explicit(&used_bytes, memory_order_relaxed);

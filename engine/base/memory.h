@@ -18,6 +18,15 @@ void memory_release(void *pointer_variable); /* For AUTO(memory), on a pointer o
 #define NEW_ARRAY(Type, count) ((Type *)memory_alloc(sizeof(Type) * (count) + PADDING_BYTES)) /* Not zeroed. */
 #define NEW_ZEROED_ARRAY(Type, count) ((Type *)memory_alloc_zeroed(sizeof(Type) * (count) + PADDING_BYTES))
 
+/* For a large array that lives long and is read at random. It has pages of its own, huge ones if the system has them,
+ * and grows without being copied. Starts as {0}; new bytes are zero, and PADDING_BYTES follow those asked for. */
+typedef struct Pages {
+    char *data;
+    size_t bytes;
+} Pages;
+void pages_reserve(Pages *pages, size_t bytes);
+void pages_release(Pages *pages);
+
 /* Fails with MEMORY_LIMIT_EXCEEDED if `count` more items of `item_bytes` would pass the limit. Reserves nothing. */
 MUST_USE bool memory_admit(size_t count, size_t item_bytes, Error *err);
 size_t memory_used_bytes(void);

@@ -156,7 +156,7 @@ static bool rewrite_part(Change *change, const Object *object, const Part *which
     const TableData *data = snapshot_data(change->draft, object);
     AUTO(rewrite) Rewrite rewrite = {0};
     rewrite_add_input(&rewrite, data, table_data_find(data, which));
-    AUTO(table_writer) TableWriter *writer = table_writer_new(table, &change->exec, which->disk);
+    AUTO(table_writer) TableWriter *writer = table_writer_new(table, &change->exec, which->disk, which->rows);
     for (size_t i = 0; i < which->granule_count; i++) {
         TRY(exec_check(&change->exec, err));
         AUTO(granule) Granule granule = granule_open(table, &change->exec, &rewrite.inputs.items[0], i);

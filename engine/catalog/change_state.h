@@ -8,7 +8,7 @@
 #include "engine/tables/rewrite.h"
 
 /* Fresh rows are committed early once they take this much memory, and sources wait at a multiple of it. */
-enum { SEAL_BYTES = 24 << 20, FRESH_BYTES_MAX = 3 * SEAL_BYTES };
+enum { SEAL_BYTES = 16 << 20, FRESH_BYTES_MAX = 3 * SEAL_BYTES };
 
 struct Change {
     Engine *engine;

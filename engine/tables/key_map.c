@@ -12,16 +12,15 @@ enum {
     KEYS_MAX = INT32_MAX,
 };
 
-typedef struct KeyBucket {
+typedef struct Bucket {
     uint8_t tags[BUCKET_KEYS]; /* A byte of each key's hash. */
     uint32_t count;            /* A key that does not fit goes on to the next bucket. */
     uint32_t ids[BUCKET_KEYS];
 } Bucket;
 
 void key_map_release(KeyMap *map) {
-    VEC_EACH (chunk, &map->chunks) memory_free(*chunk);
-    vec_release(&map->chunks);
-    memory_free(map->buckets);
+    pages_release(&map->records);
+    pages_release(&map->buckets);
     arena_release(&map->arena);
     *map = (KeyMap){0};
 }
@@ -101,9 +100,7 @@ static Str stored_key(const KeyMap *map, uint32_t id) {
 }
 
 static uint32_t add_record(KeyMap *map, Str key) {
-    if (map->count % RECORDS_PER_CHUNK == 0)
-        VEC_PUSH(&map->chunks, NEW_ARRAY(char, RECORDS_PER_CHUNK * (KEY_PAYLOAD_BYTES + map->key_bytes)));
-    char *record = memset(key_map_payload(map, (uint32_t)map->count), 0, KEY_PAYLOAD_BYTES);
+    char *record = key_map_payload(map, (uint32_t)map->count);
     const char *serialised = NULL;
     if (!map->is_inline) {
         uint32_t size = (uint32_t)key.size;
@@ -116,11 +113,12 @@ static uint32_t add_record(KeyMap *map, Str key) {
 
 /* ---- Buckets ---- */
 
+static Bucket *first_bucket(const KeyMap *map) { return (Bucket *)map->buckets.data; }
 static Bucket *home_bucket(const KeyMap *map, uint64_t hash) {
-    return &map->buckets[(UInt128)hash * map->bucket_count >> 64];
+    return first_bucket(map) + ((UInt128)hash * map->bucket_count >> 64);
 }
 static Bucket *next_bucket(const KeyMap *map, Bucket *bucket) {
-    return ++bucket == map->buckets + map->bucket_count ? map->buckets : bucket;
+    return ++bucket == first_bucket(map) + map->bucket_count ? first_bucket(map) : bucket;
 }
 
 static unsigned matching_tags(const Bucket *bucket, uint64_t hash) {
@@ -133,15 +131,16 @@ static void place(const KeyMap *map, Bucket *bucket, uint64_t hash, uint32_t id)
     bucket->ids[bucket->count++] = id;
 }
 
-/* The records have the keys, so the old buckets go before the new ones are made. */
+/* The records have the keys, so the buckets can grow in place and be filled afresh. */
 static bool make_room(KeyMap *map, Error *err) {
+    pages_reserve(&map->records, (map->count + STEP_ROWS) * (KEY_PAYLOAD_BYTES + map->key_bytes));
     if (map->count + STEP_ROWS <= map->bucket_count * MEAN_BUCKET_KEYS_MAX) return true;
     if (map->count > KEYS_MAX)
         return FAIL(err, ERR_MEMORY_LIMIT_EXCEEDED, "a table can have at most %d keys", KEYS_MAX);
     size_t bucket_count = (map->count + map->count * 2 / 3 + STEP_ROWS) / MEAN_BUCKET_KEYS_MAX + 1;
     TRY(memory_admit(bucket_count - map->bucket_count, sizeof(Bucket), err));
-    memory_free(map->buckets);
-    map->buckets = NEW_ZEROED_ARRAY(Bucket, bucket_count);
+    pages_reserve(&map->buckets, bucket_count * sizeof(Bucket));
+    memset(map->buckets.data, 0, map->bucket_count * sizeof(Bucket));
     map->bucket_count = bucket_count;
     for (uint32_t begin = 0; begin < map->count; begin += STEP_ROWS) {
         uint64_t hashes[STEP_ROWS];

@@ -8,15 +8,13 @@
 
 #include "engine/columns/column.h"
 
-/* A chunk, with its padding, is a little under one of the allocator's sizes. */
-enum { KEY_PAYLOAD_BYTES = 16, RECORDS_PER_CHUNK = 1020 };
+enum { KEY_PAYLOAD_BYTES = 16 };
 
 typedef struct KeyMap {
     size_t count;
     size_t key_bytes; /* In a record. */
     bool is_inline;
-    VEC(char *) chunks;
-    struct KeyBucket *buckets;
+    Pages records, buckets;
     size_t bucket_count;
     Arena *arena; /* For the serialised keys. */
 } KeyMap;
@@ -28,5 +26,5 @@ MUST_USE bool key_map_insert(KeyMap *map, Column *const *keys, size_t key_count,
                              Error *err);
 
 static inline void *key_map_payload(const KeyMap *map, uint32_t id) {
-    return map->chunks.items[id / RECORDS_PER_CHUNK] + id % RECORDS_PER_CHUNK * (KEY_PAYLOAD_BYTES + map->key_bytes);
+    return map->records.data + id * (KEY_PAYLOAD_BYTES + map->key_bytes);
 }

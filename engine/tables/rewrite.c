@@ -18,7 +18,7 @@ void rewrite_add_input(Rewrite *rewrite, const TableData *data, const TablePart 
 
 static bool write_partition(const Table *table, const Exec *exec, const Batch *rows, Selection order, PartList *out,
                             Error *err) {
-    AUTO(table_writer) TableWriter *writer = table_writer_new(table, exec, NULL);
+    AUTO(table_writer) TableWriter *writer = table_writer_new(table, exec, NULL, order.count);
     size_t step = table_folds_rows(table) ? order.count : table->granule_rows;
     for (size_t done = 0; done < order.count; done += step) {
         AUTO(batch) Batch *sorted = batch_gather(rows, order.rows + done, MIN(step, order.count - done));
@@ -40,18 +40,38 @@ bool seal_batches(const Table *table, const Exec *exec, BatchList *batches, Part
     return true;
 }
 
-bool rewrite_seal(Rewrite *rewrite, const Table *table, const Exec *exec, Error *err) {
-    AUTO(batch_list) BatchList batches = {0};
-    VEC_EACH (input, &rewrite->inputs) {
-        AUTO(granule) Granule granule = granule_open(table, exec, input, 0);
-        TRY(granule_load_all(&granule, NULL, err));
-        VEC_PUSH(&batches, TAKE(granule.rows));
+/* Leaving out dead rows copies the others, so this goes a column at a time. */
+static bool join_column(Granule *granules, size_t count, size_t column, Column **out, Error *err) {
+    AUTO(batch) Batch *pieces = batch_new(count, 0);
+    for (size_t i = 0; i < count; i++) {
+        TRY(granule_load(&granules[i], column, err));
+        if (!(pieces->columns[i] = TAKE(granules[i].rows->columns[column]))) return true; /* It has no key ids. */
     }
-    return seal_batches(table, exec, &batches, &rewrite->outputs, err);
+    *out = column_concat(pieces->columns, count);
+    return true;
+}
+
+bool rewrite_seal(Rewrite *rewrite, const Table *table, const Exec *exec, Error *err) {
+    AUTO(batch_list) BatchList joined = {0};
+    VEC_PUSH(&joined, batch_new(table->columns.count, 0));
+    Batch *rows = joined.items[0];
+    AUTO(vec) VEC(Granule) granules = {0};
+    VEC_EACH (input, &rewrite->inputs) {
+        VEC_PUSH(&granules, granule_open(table, exec, input, 0));
+        rows->rows += table_part_live_rows(input);
+    }
+    bool is_joined = true;
+    for (size_t i = 0; is_joined && i < table->columns.count; i++)
+        if (table->columns.items[i].stored_name || i == table->key_id)
+            is_joined = join_column(granules.items, granules.count, i, &rows->columns[i], err);
+    VEC_EACH (granule, &granules) granule_release(granule);
+    return is_joined && seal_batches(table, exec, &joined, &rewrite->outputs, err);
 }
 
 bool rewrite_merge(Rewrite *rewrite, const Table *table, const Exec *exec, const char *disk, Error *err) {
-    AUTO(table_writer) TableWriter *writer = table_writer_new(table, exec, disk);
+    size_t live_rows = 0;
+    VEC_EACH (input, &rewrite->inputs) live_rows += table_part_live_rows(input);
+    AUTO(table_writer) TableWriter *writer = table_writer_new(table, exec, disk, live_rows);
     AUTO(merger) Merger *merger = merger_new(table, exec, (MergeOptions){.copy_to = writer});
     VEC_EACH (input, &rewrite->inputs) merger_add_part(merger, input, NULL);
     for (;;) {

@@ -12,14 +12,15 @@ struct TableWriter {
     const char *disk;
     PartWriter *part;
     BatchList pending; /* The start of the next granule. */
-    size_t pending_rows;
+    size_t pending_rows, expected_rows;
     Batch *summary;
     Column *key_ids;
 };
 
-TableWriter *table_writer_new(const Table *table, const Exec *exec, const char *disk) {
+TableWriter *table_writer_new(const Table *table, const Exec *exec, const char *disk, size_t expected_rows) {
     TableWriter *writer = NEW(TableWriter);
     *writer = (TableWriter){.table = table, .exec = exec, .disk = disk, .summary = batch_new_empty(&table->summary)};
+    writer->expected_rows = expected_rows;
     return writer;
 }
 
@@ -34,7 +35,7 @@ void table_writer_release(TableWriter **writer) {
 }
 
 static bool begin_granule(TableWriter *writer, const Column *key_ids, size_t first_id, size_t rows, Error *err) {
-    if (key_ids && !writer->key_ids) writer->key_ids = column_new(key_ids->type);
+    if (key_ids && !writer->key_ids) writer->key_ids = column_new_reserved(key_ids->type, writer->expected_rows);
     if (key_ids) column_append_range(writer->key_ids, key_ids, first_id, rows);
     writer->summary->rows++;
     if (writer->part) return true;

@@ -5,7 +5,8 @@
 
 typedef struct TableWriter TableWriter;
 
-TableWriter *table_writer_new(const Table *table, const Exec *exec, const char *disk);
+/* `expected_rows` only saves memory, and may be 0. */
+TableWriter *table_writer_new(const Table *table, const Exec *exec, const char *disk, size_t expected_rows);
 void table_writer_release(TableWriter **writer);
 MUST_USE bool table_writer_add(TableWriter *writer, const Batch *rows, Error *err);
 /* Adds a granule without decoding it. The part is up to date, and the granule has no dead rows. */

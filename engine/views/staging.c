@@ -175,7 +175,7 @@ bool staging_add_past_views(Staging *staging, const Object *table, const Batch *
 }
 
 static bool spill_in_order(StagedTable *staged, const Exec *exec, Error *err) {
-    AUTO(table_writer) TableWriter *writer = table_writer_new(staged->table->table, exec, NULL);
+    AUTO(table_writer) TableWriter *writer = table_writer_new(staged->table->table, exec, NULL, 0);
     VEC_EACH (batch, &staged->batches) TRY(table_writer_add(writer, *batch, err));
     batch_list_release(&staged->batches);
     return table_writer_finish(writer, &staged->spilled, err);
