@@ -24,4 +24,4 @@ typedef struct Command {
 // clang-format on
 
 extern const Command serve_command, sql_command, local_command, status_command, check_command, reload_command,
-    demo_command;
+    hash_password_command, demo_command;

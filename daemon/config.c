@@ -3,6 +3,7 @@
 #include "daemon/host.h"
 #include "daemon/log.h"
 #include "daemon/streams.h"
+#include "daemon/tcp_socket.h"
 
 #include <glib.h>
 #include <ini.h>
@@ -14,6 +15,10 @@ enum {
     THREADS_MAX = 1024,
     MEMORY_MIB_MIN = 16,
     DEFAULT_OUTBOX_BYTES = 1 << 30,
+    CONNECTIONS_DEFAULT = 1000,
+    CONNECTIONS_MAX = 10000,
+    LOGIN_SECONDS_DEFAULT = 30,
+    SECONDS_MAX = 86400,
 };
 #define SERVICE_RUNTIME_DIR "/run/riffle"
 
@@ -36,6 +41,8 @@ Config config_default(void) {
         .outbox_max_bytes = DEFAULT_OUTBOX_BYTES,
         .threads = host_default_threads(),
         .log_priority = LOG_INFO,
+        .max_connections = CONNECTIONS_DEFAULT,
+        .login_seconds = LOGIN_SECONDS_DEFAULT,
     };
 }
 
@@ -124,6 +131,36 @@ static bool set_outbox_max_size(Parsing *parsing, const char *value, Error *err)
     return read_size(value, 1, &parsing->config->outbox_max_bytes, err);
 }
 
+static bool read_count(const char *value, unsigned most, unsigned *out, Error *err) {
+    guint64 count;
+    if (!g_ascii_string_to_unsigned(value, 10, 1, most, &count, NULL))
+        return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "%s is not a number from 1 to %u", excerpt(str_from(value)).text,
+                    most);
+    *out = (unsigned)count;
+    return true;
+}
+
+static bool set_listen(Parsing *parsing, const char *value, Error *err) {
+    parsing->config->listen = arena_text(parsing->config->arena, str_from(value));
+    return tcp_address_check(value, err);
+}
+
+static bool set_tls_certificate(Parsing *parsing, const char *value, Error *err) {
+    return read_path(parsing, value, &parsing->config->tls_certificate, err);
+}
+
+static bool set_tls_key(Parsing *parsing, const char *value, Error *err) {
+    return read_path(parsing, value, &parsing->config->tls_key, err);
+}
+
+static bool set_max_connections(Parsing *parsing, const char *value, Error *err) {
+    return read_count(value, CONNECTIONS_MAX, &parsing->config->max_connections, err);
+}
+
+static bool set_login_timeout(Parsing *parsing, const char *value, Error *err) {
+    return read_count(value, SECONDS_MAX, &parsing->config->login_seconds, err);
+}
+
 static bool set_log_level(Parsing *parsing, const char *value, Error *err) {
     static const char *const names[] = {[LOG_ERR] = "error", [LOG_WARNING] = "warning", [LOG_INFO] = "info"};
     for (int priority = 0; priority < (int)COUNT_OF(names); priority++) {
@@ -138,11 +175,21 @@ static const struct {
     const char *name;
     bool (*set)(Parsing *parsing, const char *value, Error *err);
 } server_keys[] = {
-    {"data_dir", set_data_dir},       {"socket", set_socket},
-    {"socket_mode", set_socket_mode}, {"pipeline", add_pipeline},
-    {"files_dir", set_files_dir},     {"time_zone", set_time_zone},
-    {"threads", set_threads},         {"log_level", set_log_level},
-    {"max_memory", set_max_memory},   {"outbox_max_size", set_outbox_max_size},
+    {"data_dir", set_data_dir},
+    {"socket", set_socket},
+    {"socket_mode", set_socket_mode},
+    {"pipeline", add_pipeline},
+    {"files_dir", set_files_dir},
+    {"time_zone", set_time_zone},
+    {"threads", set_threads},
+    {"log_level", set_log_level},
+    {"max_memory", set_max_memory},
+    {"listen", set_listen},
+    {"tls_certificate", set_tls_certificate},
+    {"tls_key", set_tls_key},
+    {"max_connections", set_max_connections},
+    {"login_timeout", set_login_timeout},
+    {"outbox_max_size", set_outbox_max_size},
 };
 
 static bool set_server_key(Parsing *parsing, const char *name, const char *value, Error *err) {
@@ -179,6 +226,47 @@ static KafkaSection *kafka_section(Config *config, Str table_name) {
     return &config->kafka.items[config->kafka.count - 1];
 }
 
+static Account *account_named(Config *config, Str name) {
+    VEC_EACH (account, &config->accounts)
+        if (str_equal(str_from(account->user.name), name)) return account;
+    ARENA_PUSH(config->arena, &config->accounts, (Account){{arena_text(config->arena, name)}});
+    return &config->accounts.items[config->accounts.count - 1];
+}
+
+static bool set_user_key(Config *config, Account *account, const char *name, const char *value, Error *err) {
+    User *user = &account->user;
+    unsigned seconds;
+    if (!strcmp(name, "password_hash")) {
+        account->password_hash = arena_text(config->arena, str_from(value));
+        return password_hash_check(value, err);
+    }
+    if (!strcmp(name, "read_only")) {
+        user->read_only = !strcmp(value, "true");
+        return user->read_only || !strcmp(value, "false") || refuse_value(value, "true or false", err);
+    }
+    if (!strcmp(name, "max_memory_usage")) return read_size(value, 1, &user->max_memory_usage, err);
+    if (!strcmp(name, "max_execution_time")) {
+        TRY(read_count(value, SECONDS_MAX, &seconds, err));
+        user->max_execution_time = seconds;
+        return true;
+    }
+    error_set(err, ERR_INVALID_CONFIG_PARAMETER, "a user has no such key");
+    return WITH_HINT(err, "the keys are password_hash (from `riffle hash-password`), read_only, max_execution_time and "
+                          "max_memory_usage");
+}
+
+static bool check_access(const Config *config, Error *err) {
+    if (!config->tls_certificate != !config->tls_key)
+        return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "tls_certificate and tls_key go together");
+    VEC_EACH (account, &config->accounts) {
+        const char *name = account->user.name;
+        if (strchr(name, ':')) return refuse_value(name, "a name that can log in, because of its colon", err);
+        if (!account->password_hash && strcmp(name, "default") != 0)
+            return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "[user %s] has no password_hash", name);
+    }
+    return true;
+}
+
 static bool set_key(Parsing *parsing, const char *section, const char *name, const char *value, Error *err) {
     Config *config = parsing->config;
     if (strlen(section) > SECTION_BYTES_MAX)
@@ -188,11 +276,15 @@ static bool set_key(Parsing *parsing, const char *section, const char *name, con
     if (!strcmp(section, "kafka") || g_str_has_prefix(section, "kafka "))
         return kafka_section_add(kafka_section(config, str_trim(str_from(section + strlen("kafka")))), name, value,
                                  config->arena, err);
+    if (g_str_has_prefix(section, "user ") && str_trim(str_from(section)).size > strlen("user"))
+        return set_user_key(config, account_named(config, str_trim(str_from(section + strlen("user")))), name, value,
+                            err) ||
+               WITH_CONTEXT(err, "%s", excerpt(str_from(name)).text);
     if (section[0])
         error_set(err, ERR_INVALID_CONFIG_PARAMETER, "there is no section %s", excerpt(str_from(section)).text);
     else
         error_set(err, ERR_INVALID_CONFIG_PARAMETER, "%s stands before any section", excerpt(str_from(name)).text);
-    return WITH_HINT(err, "the sections are [server], [disks], [kafka] and [kafka DATABASE.TABLE]");
+    return WITH_HINT(err, "the sections are [server], [user NAME], [disks], [kafka] and [kafka DATABASE.TABLE]");
 }
 
 static int take_key(void *context, const char *section, const char *name, const char *value) {
@@ -234,7 +326,8 @@ bool config_read(Config *config, const char *path, Error *err) {
     ini_max_line = LINE_BYTES_MAX;
     int malformed_line = ini_parse_stream(give_line, &parsing, take_key, &parsing);
     if (!malformed_line && !parsing.has_failed)
-        return kafka_sections_check(&config->kafka, err) || WITH_CONTEXT(err, "%s", path);
+        return (check_access(config, err) && kafka_sections_check(&config->kafka, err)) ||
+               WITH_CONTEXT(err, "%s", path);
     if (malformed_line) error_set(err, ERR_INVALID_CONFIG_PARAMETER, "expected [section] or key = value");
     g_snprintf(err->place, sizeof err->place, "%s:%d", path, malformed_line ? malformed_line : parsing.line_number);
     return false;
@@ -245,5 +338,20 @@ bool config_apply_flags(Config *config, const ConfigFlags *flags, Error *err) {
     if (flags->data_dir) config->data_dir = flags->data_dir;
     if (flags->pipelines) config->pipelines.count = 0;
     for (char **path = flags->pipelines; path && *path; path++) ARENA_PUSH(config->arena, &config->pipelines, *path);
+    return true;
+}
+
+bool config_apply_environment(Config *config, Error *err) {
+    const char *password = g_getenv("RIFFLE_PASSWORD");
+    if (password && strlen(password) > PASSWORD_BYTES_MAX)
+        return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "RIFFLE_PASSWORD has at most %d bytes", PASSWORD_BYTES_MAX);
+    if (password && password[0]) {
+        Account *account = account_named(config, STR("default"));
+        account->password_hash = NULL;
+        account->password = password;
+    }
+    VEC_EACH (account, &config->accounts)
+        if (!account->password_hash && !account->password)
+            return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "[user default] needs a password_hash or RIFFLE_PASSWORD");
     return true;
 }

@@ -1,6 +1,7 @@
 /* The daemon's settings: defaults, then the INI file, then flags. docs/configuration.md lists them. */
 #pragma once
 
+#include "daemon/http/users.h"
 #include "engine/types/timezone.h"
 #include "ingest/kafka/properties.h"
 #include "sinks/parts/disk_store.h"
@@ -15,6 +16,11 @@ typedef struct Config {
     int log_priority;
     VEC(Disk) disks;
     KafkaSections kafka;
+
+    const char *listen; /* HOST:PORT, or NULL. */
+    const char *tls_certificate, *tls_key;
+    unsigned max_connections, login_seconds;
+    VEC(Account) accounts;
 } Config;
 
 Config config_default(void);
@@ -28,6 +34,8 @@ typedef struct ConfigFlags {
 } ConfigFlags;
 /* Reads the file that they name, then overrides it with the others, which it borrows. */
 MUST_USE bool config_apply_flags(Config *config, const ConfigFlags *flags, Error *err);
+/* Gives the user `default` the password in RIFFLE_PASSWORD, if that is set. */
+MUST_USE bool config_apply_environment(Config *config, Error *err);
 
 /* Where the daemon listens, and clients look, unless they are told otherwise. */
 const char *config_default_socket(Arena *arena);

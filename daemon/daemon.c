@@ -1,17 +1,14 @@
 #include "daemon/daemon.h"
 
 #include "daemon/console/console.h"
-#include "daemon/http/server.h"
+#include "daemon/listeners.h"
 #include "daemon/log.h"
 #include "daemon/metrics.h"
 #include "daemon/pipeline_files.h"
 #include "daemon/service_manager.h"
 #include "daemon/status_json.h"
-#include "daemon/unix_socket.h"
 #include "engine/base/wakeup.h"
 #include "ingest/kafka/kafka.h"
-
-#include <unistd.h>
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
 
@@ -27,7 +24,7 @@ struct Daemon {
     Producers *producers;
     Host *host;
     Reloader *reloader;
-    HttpServer *http;
+    Listeners listeners;
 };
 
 /* Does not block. */
@@ -109,14 +106,13 @@ static bool open_engine(Daemon *daemon, Error *err) {
     return host_open(&options, &daemon->host, err);
 }
 
-static bool listen_on_socket(Daemon *daemon, Error *err) {
+static bool start_listening(Daemon *daemon, Error *err) {
     HttpOptions options = {.loop = &daemon->loop,
                            .engine = host_engine(daemon->host),
                            .pages = pages,
                            .page_count = COUNT_OF(pages),
                            .context = daemon};
-    TRY(unix_socket_listen(daemon->config->socket, daemon->config->socket_mode, &options.listener, err));
-    return http_server_start(&options, &daemon->http, err);
+    return listeners_start(&daemon->listeners, daemon->config, options, err);
 }
 
 static void open_loop(Daemon *daemon) {
@@ -147,7 +143,7 @@ bool daemon_start(const Config *config, Daemon **out, Error *err) {
     /* Until here there is nothing to commit, so a signal may simply end the process; a second one still does. */
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_signal_start_oneshot(&daemon->signals[i], on_stop_signal, stop_signals[i]);
-    TRY(listen_on_socket(daemon, err));
+    TRY(start_listening(daemon, err));
     log_line(LOG_INFO, "riffle " RIFFLE_VERSION " is serving %s on %s", config->data_dir, config->socket);
     host_start_background(daemon->host);
     kafka_start(daemon->kafka, engine);
@@ -156,8 +152,7 @@ bool daemon_start(const Config *config, Daemon **out, Error *err) {
 }
 
 static void stop_work(Daemon *daemon) {
-    if (daemon->http) unlink(daemon->config->socket);
-    http_server_release(&daemon->http);
+    listeners_release(&daemon->listeners);
     reloader_release(&daemon->reloader);
     if (daemon->kafka) kafka_stop(daemon->kafka);
 }

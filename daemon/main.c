@@ -7,15 +7,15 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const Command *const commands[] = {&serve_command, &sql_command,    &local_command, &status_command,
-                                          &check_command, &reload_command, &demo_command};
+static const Command *const commands[] = {&serve_command, &sql_command,    &local_command,         &status_command,
+                                          &check_command, &reload_command, &hash_password_command, &demo_command};
 
 static void print_usage(FILE *stream) {
     (void)fputs("riffle keeps tables, rollups and rankings up to date from Kafka, with ClickHouse's SQL.\n\n"
                 "Usage: riffle COMMAND [OPTION...]\n\nCommands:\n",
                 stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        (void)fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(stream, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\n`riffle COMMAND --help` lists a command's options; `riffle --version` prints the version.\n",
                 stream);
 }

@@ -8,7 +8,7 @@ bool engine_open(const EngineHost *host, Engine **out, Error *err) {
     AUTO(engine) Engine *engine = NEW(Engine);
     engine->host = *host;
     engine->settings = settings_default(host->zone);
-    engine->commit_mutex = engine->write_mutex = engine->mutex = MUTEX_INIT;
+    engine->commit_mutex = engine->write_mutex = engine->process_mutex = engine->mutex = MUTEX_INIT;
     engine->committed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     engine->refreshes = refreshes_new();
     engine->dictionaries = dictionaries_new();

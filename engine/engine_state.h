@@ -4,6 +4,8 @@
 #include "engine/base/lock.h"
 #include "engine/catalog/snapshot.h"
 
+#include <glib.h>
+
 struct Engine {
     EngineHost host;
     Settings settings;            /* The server's. */
@@ -17,6 +19,9 @@ struct Engine {
     Mutex commit_mutex; /* Held by whoever is committing. Guards `stored`. */
     struct Stored *stored;
     Mutex write_mutex; /* Held by the one open Change. */
+
+    Mutex process_mutex; /* Guards `processes`. */
+    GQueue processes;
 
     Mutex mutex; /* Guards the rest, and is held only briefly. */
     struct QueryLog *query_log;

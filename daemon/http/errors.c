@@ -8,6 +8,7 @@
 unsigned http_error_status(const Error *err) {
     switch (err->code) {
     case ERR_BAD_ARGUMENTS:
+    case ERR_CANNOT_DECOMPRESS:
     case ERR_CANNOT_PARSE_BOOL:
     case ERR_CANNOT_PARSE_DATE:
     case ERR_CANNOT_PARSE_DATETIME:
@@ -24,6 +25,9 @@ unsigned http_error_status(const Error *err) {
     case ERR_UNKNOWN_IDENTIFIER:
     case ERR_UNKNOWN_SETTING:
     case ERR_UNKNOWN_TABLE: return MHD_HTTP_NOT_FOUND;
+    case ERR_REQUIRED_PASSWORD: return MHD_HTTP_UNAUTHORIZED;
+    case ERR_ACCESS_DENIED:
+    case ERR_AUTHENTICATION_FAILED: return MHD_HTTP_FORBIDDEN;
     case ERR_TIMEOUT_EXCEEDED: return MHD_HTTP_REQUEST_TIMEOUT;
     case ERR_NOT_IMPLEMENTED: return MHD_HTTP_NOT_IMPLEMENTED;
     default: return MHD_HTTP_INTERNAL_SERVER_ERROR;

@@ -2,6 +2,8 @@
 
 #include "engine/base/lock.h"
 
+enum { CANCEL_CHECK_NS = 100 * NS_PER_MS };
+
 struct Exchange {
     ByteSource body_source;
     RefCount refs;
@@ -17,28 +19,36 @@ struct Exchange {
     size_t body_read_bytes;
     bool body_has_ended;
 
-    Buffer result;
-    size_t wanted_result_bytes;
-    const OutputFormat *format;
-    bool is_finished, has_failed;
-    Error error;
+    Head head; /* Its status is 0 until it is there. */
+    Buffer result, last;
+    Piece ending; /* PIECE_PENDING until the statement has finished. */
 };
+
+void head_add(Head *head, const char *name, const char *value) {
+    buffer_append(&head->headers, name, strlen(name) + 1);
+    buffer_append(&head->headers, value, strlen(value) + 1);
+}
 
 static void wake_loop(Exchange *exchange) {
     if (exchange->loop_waits && !exchange->is_abandoned) exchange->wake(exchange->context);
     exchange->loop_waits = false;
 }
 
-static bool check_client(const Exchange *exchange, Error *err) {
-    return !exchange->is_abandoned || FAIL(err, ERR_QUERY_WAS_CANCELLED, "the connection was closed");
+/* KILL QUERY and deadlines know nothing of the exchange, so the wait looks at them now and then. */
+static bool wait_for_client(Exchange *exchange, Error *err) {
+    TRY(progress_check(&exchange->progress, err));
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += (until.tv_nsec + CANCEL_CHECK_NS) / NS_PER_SECOND;
+    until.tv_nsec = (until.tv_nsec + CANCEL_CHECK_NS) % NS_PER_SECOND;
+    pthread_cond_clockwait(&exchange->changed, &exchange->mutex, CLOCK_MONOTONIC, &until);
+    return true;
 }
 
 static bool read_body(ByteSource *source, char *into, size_t capacity, size_t *got, Error *err) {
     Exchange *exchange = (Exchange *)source;
     LOCK(&exchange->mutex);
-    while (!exchange->body.size && !exchange->body_has_ended && !exchange->is_abandoned)
-        pthread_cond_wait(&exchange->changed, &exchange->mutex);
-    TRY(check_client(exchange, err));
+    while (!exchange->body.size && !exchange->body_has_ended) TRY(wait_for_client(exchange, err));
     *got = MIN(capacity, exchange->body.size - exchange->body_read_bytes);
     memcpy(into, buffer_str(&exchange->body).data + exchange->body_read_bytes, *got);
     exchange->body_read_bytes += *got;
@@ -46,7 +56,7 @@ static bool read_body(ByteSource *source, char *into, size_t capacity, size_t *g
         exchange->body.size = exchange->body_read_bytes = 0;
         if (!exchange->body_has_ended) wake_loop(exchange);
     }
-    return true;
+    return progress_check(&exchange->progress, err);
 }
 
 Exchange *exchange_new(void (*wake)(void *context), void *context) {
@@ -69,13 +79,15 @@ void exchange_release(Exchange **exchange) {
     Exchange *dying = TAKE(*exchange);
     if (!dying || !ref_drop(&dying->refs)) return;
     buffer_release(&dying->body);
+    buffer_release(&dying->head.headers);
     buffer_release(&dying->result);
+    buffer_release(&dying->last);
     memory_free(dying);
 }
 
 bool exchange_offer_body(Exchange *exchange, Str bytes) {
     LOCK(&exchange->mutex);
-    if (exchange->is_finished) return true; /* The rest of the body must pass before the error can be sent. */
+    if (exchange->head.status) return true; /* The rest of the body must pass before the response can be sent. */
     exchange->loop_waits = exchange->body.size >= EXCHANGE_BUFFER_BYTES;
     if (exchange->loop_waits) return false;
     buffer_append_str(&exchange->body, bytes);
@@ -89,29 +101,22 @@ void exchange_end_body(Exchange *exchange) {
     pthread_cond_signal(&exchange->changed);
 }
 
-ResultState exchange_result_state(Exchange *exchange, size_t wanted_bytes) {
+const Head *exchange_head(Exchange *exchange) {
     LOCK(&exchange->mutex);
-    if (exchange->result.size >= wanted_bytes) return RESULT_FLOWING;
-    if (exchange->is_finished) return exchange->has_failed ? RESULT_FAILED : RESULT_COMPLETE;
-    exchange->wanted_result_bytes = wanted_bytes;
-    exchange->loop_waits = true;
-    return RESULT_PENDING;
+    exchange->loop_waits = !exchange->head.status;
+    return exchange->loop_waits ? NULL : &exchange->head;
 }
 
-Buffer exchange_take_result(Exchange *exchange) {
+Piece exchange_take(Exchange *exchange, Buffer *out) {
     LOCK(&exchange->mutex);
-    Buffer taken = exchange->result;
-    exchange->result = (Buffer){0};
+    Piece piece = exchange->result.size ? PIECE_MORE : exchange->ending;
+    Buffer *bytes = piece == PIECE_MORE ? &exchange->result : &exchange->last;
+    *out = *bytes;
+    *bytes = (Buffer){0};
+    exchange->loop_waits = piece == PIECE_PENDING;
     pthread_cond_signal(&exchange->changed);
-    return taken;
+    return piece;
 }
-
-const OutputFormat *exchange_format(Exchange *exchange) {
-    LOCK(&exchange->mutex);
-    return exchange->format;
-}
-
-const Error *exchange_error(const Exchange *exchange) { return &exchange->error; }
 
 void exchange_abandon(Exchange *exchange) {
     exchange->progress.cancelled = true;
@@ -123,37 +128,33 @@ void exchange_abandon(Exchange *exchange) {
 ByteSource *exchange_body(Exchange *exchange) { return &exchange->body_source; }
 Progress *exchange_progress(Exchange *exchange) { return &exchange->progress; }
 
-void exchange_unread_body(Exchange *exchange, Str bytes) {
+void exchange_begin_stream(Exchange *exchange, Head head) {
     LOCK(&exchange->mutex);
-    Buffer joined = {0};
-    buffer_append_str(&joined, bytes);
-    buffer_append_str(&joined, str_slice(buffer_str(&exchange->body), exchange->body_read_bytes, exchange->body.size));
-    buffer_release(&exchange->body);
-    exchange->body = joined;
-    exchange->body_read_bytes = 0;
+    exchange->head = head;
+    exchange->head.is_streamed = true;
+    wake_loop(exchange);
 }
 
-void exchange_begin_result(void *context, const OutputFormat *format) {
-    Exchange *exchange = context;
+bool exchange_write(Exchange *exchange, Str bytes, Error *err) {
     LOCK(&exchange->mutex);
-    exchange->format = format;
-}
-
-bool exchange_write(void *context, Str bytes, Error *err) {
-    Exchange *exchange = context;
-    LOCK(&exchange->mutex);
-    while (exchange->result.size >= EXCHANGE_BUFFER_BYTES && !exchange->is_abandoned)
-        pthread_cond_wait(&exchange->changed, &exchange->mutex);
-    TRY(check_client(exchange, err));
-    buffer_append_str(&exchange->result, bytes);
-    if (exchange->result.size >= exchange->wanted_result_bytes) wake_loop(exchange);
+    buffer_append_str(&exchange->result,
+                      bytes); /* Before any failure, which would leave a gap in a compressed stream. */
+    wake_loop(exchange);
+    while (exchange->result.size >= EXCHANGE_BUFFER_BYTES) TRY(wait_for_client(exchange, err));
     return true;
 }
 
-void exchange_finish(Exchange *exchange, const Error *failure_or_null) {
+void exchange_answer(Exchange *exchange, Head head, Buffer body) {
     LOCK(&exchange->mutex);
-    exchange->is_finished = true;
-    exchange->has_failed = failure_or_null != NULL;
-    if (failure_or_null) exchange->error = *failure_or_null;
+    exchange->head = head;
+    exchange->last = body;
+    exchange->ending = PIECE_LAST;
+    wake_loop(exchange);
+}
+
+void exchange_end_stream(Exchange *exchange, Buffer last, bool is_cut) {
+    LOCK(&exchange->mutex);
+    exchange->last = last;
+    exchange->ending = is_cut ? PIECE_LAST_BEFORE_CUT : PIECE_LAST;
     wake_loop(exchange);
 }

@@ -1,4 +1,4 @@
-/* One request's body and result, on their way between the loop and the thread that runs the statement.
+/* One request's body and response, on their way between the loop and the thread that runs the statement.
  *
  * Both directions are bounded. The statement's thread blocks when it is ahead; the loop never does: a call that returns
  * "not yet" promises a later call of `wake`. */
@@ -6,8 +6,16 @@
 
 #include "engine/formats.h"
 
-/* Also how much of a result is held back, so that an early failure can still choose the response's status. */
 enum { EXCHANGE_BUFFER_BYTES = 1 << 20 };
+
+/* What goes before a response's body. */
+typedef struct Head {
+    unsigned status;
+    const char *content_type; /* Lives for ever. */
+    Buffer headers;           /* Names and values in turn, each ended by a NUL. */
+    bool is_streamed;
+} Head;
+void head_add(Head *head, const char *name, const char *value);
 
 typedef struct Exchange Exchange;
 
@@ -20,26 +28,24 @@ void exchange_release(Exchange **exchange);
 
 bool exchange_offer_body(Exchange *exchange, Str bytes); /* Takes all of them, or none yet. */
 void exchange_end_body(Exchange *exchange);
+const Head *exchange_head(Exchange *exchange); /* NULL while it is not there yet. */
 
-typedef enum ResultState {
-    RESULT_PENDING,
-    RESULT_FLOWING, /* There are bytes, and more may follow. */
-    RESULT_COMPLETE,
-    RESULT_FAILED,
-} ResultState;
+typedef enum Piece {
+    PIECE_PENDING,
+    PIECE_MORE,
+    PIECE_LAST,
+    PIECE_LAST_BEFORE_CUT, /* The connection must then be closed, so that the client sees that something is missing. */
+} Piece;
+/* The next bytes of the response, which the caller releases. Unless it is streamed, the first piece is the last. */
+Piece exchange_take(Exchange *exchange, Buffer *out);
+void exchange_abandon(Exchange *exchange); /* Cancels the statement. */
 
-/* Pending until the statement has ended, or `wanted_bytes` are there. */
-ResultState exchange_result_state(Exchange *exchange, size_t wanted_bytes);
-Buffer exchange_take_result(Exchange *exchange);         /* The bytes so far, which the caller releases. */
-const OutputFormat *exchange_format(Exchange *exchange); /* NULL if no result has begun. */
-const Error *exchange_error(const Exchange *exchange);   /* After RESULT_FAILED. */
-void exchange_abandon(Exchange *exchange);               /* Cancels the statement. */
-
-/* ---- The statement's side. Those that take the exchange as `context` fit a Request. ---- */
+/* ---- The statement's side. Waits end when the statement is cancelled or times out. ---- */
 
 ByteSource *exchange_body(Exchange *exchange); /* Borrowed. */
-void exchange_unread_body(Exchange *exchange, Str bytes);
 Progress *exchange_progress(Exchange *exchange);
-void exchange_begin_result(void *context, const OutputFormat *format);
-MUST_USE bool exchange_write(void *context, Str bytes, Error *err);
-void exchange_finish(Exchange *exchange, const Error *failure_or_null);
+void exchange_begin_stream(Exchange *exchange, Head head); /* Takes the head over. */
+MUST_USE bool exchange_write(Exchange *exchange, Str bytes, Error *err);
+/* Each takes its arguments over. The first is for a response that is not streamed. */
+void exchange_answer(Exchange *exchange, Head head, Buffer body);
+void exchange_end_stream(Exchange *exchange, Buffer last, bool is_cut);

@@ -1,6 +1,5 @@
 #include "daemon/http/queries.h"
 
-#include "daemon/http/errors.h"
 #include "daemon/http/response.h"
 #include "daemon/http/statement.h"
 
@@ -8,12 +7,12 @@
 #include <poll.h>
 #include <stdatomic.h>
 
-enum { STATEMENT_THREADS_MAX = 64, SEND_BLOCK_BYTES = 64 << 10 };
+enum { RUNNING_STATEMENTS_MAX = 64, SEND_BLOCK_BYTES = 64 << 10 };
 
 struct Queries {
-    Engine *engine;
-    Sessions *sessions;
-    GThreadPool *threads;
+    StatementHost host;
+    bool is_tcp;
+    GThreadPool *threads; /* At most one for each connection. */
     void (*wake)(void *context);
     void *context;
     GQueue calls;
@@ -31,23 +30,22 @@ struct QueryCall {
     /* Of a streamed response. */
     Buffer sending;
     size_t sent_bytes;
-    bool has_trailer;
-    char tag[EXCEPTION_TAG_BYTES + 1];
+    Piece piece; /* What `sending` is. */
 };
 
 static void run_statement(void *task, void *context) {
     AUTO(http_statement) HttpStatement *statement = task;
-    const Queries *queries = context;
-    http_statement_run(statement, queries->engine, queries->sessions);
+    http_statement_run(statement, &((Queries *)context)->host);
 }
 
-Queries *queries_new(Engine *engine, void (*wake)(void *context), void *context) {
+Queries *queries_new(Engine *engine, bool is_tcp, void (*wake)(void *context), void *context) {
     Queries *queries = NEW(Queries);
-    *queries = (Queries){.engine = engine, .sessions = sessions_new(engine), .wake = wake, .context = context};
+    *queries = (Queries){.host = {engine, sessions_new(engine)}, .is_tcp = is_tcp, .wake = wake, .context = context};
+    sem_init(&queries->host.turns, false, RUNNING_STATEMENTS_MAX);
     /* Threads are kept: one that ends takes with it the last few kilobytes of its memory accounting. */
-    g_thread_pool_set_max_unused_threads(STATEMENT_THREADS_MAX);
+    g_thread_pool_set_max_unused_threads(RUNNING_STATEMENTS_MAX);
     g_thread_pool_set_max_idle_time(0);
-    queries->threads = g_thread_pool_new(run_statement, queries, STATEMENT_THREADS_MAX, false, NULL);
+    queries->threads = g_thread_pool_new(run_statement, queries, -1, false, NULL);
     return queries;
 }
 
@@ -74,7 +72,7 @@ void queries_stop(Queries *queries) {
 
 void queries_release(Queries **queries) {
     if (!*queries) return;
-    sessions_release(&(*queries)->sessions);
+    sessions_release(&(*queries)->host.sessions);
     memory_release(queries);
 }
 
@@ -91,14 +89,14 @@ void queries_resume(Queries *queries) {
     }
 }
 
-bool queries_check_clients(Queries *queries) {
+void queries_check_clients(Queries *queries) {
     for (GList *link = queries->calls.head; link; link = link->next) {
         QueryCall *call = link->data;
         struct pollfd client = {
-            .fd = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
-        if (call->is_suspended && poll(&client, 1, 0) > 0) drop(call); /* Hang-ups are reported unasked. */
+            .fd = MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+            .events = queries->is_tcp ? POLLRDHUP : 0}; /* On TCP, leaving looks like closing one direction. */
+        if (call->is_suspended && poll(&client, 1, 0) > 0) drop(call);
     }
-    return queries->calls.length > 0;
 }
 
 static enum MHD_Result add_argument(void *statement, enum MHD_ValueKind kind, const char *name, size_t name_bytes,
@@ -107,18 +105,27 @@ static enum MHD_Result add_argument(void *statement, enum MHD_ValueKind kind, co
     return MHD_YES;
 }
 
-QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, bool read_only) {
+static const char *copy_header(const QueryCall *call, const char *name) {
+    const char *value = MHD_lookup_connection_value(call->connection, MHD_HEADER_KIND, name);
+    return value ? arena_text(call->statement->arena, str_from(value)) : "";
+}
+
+QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, const User *user, bool read_only) {
     static const struct {
         const char *header, *parameter;
     } headers[] = {{"X-ClickHouse-Database", "database"},
                    {"X-ClickHouse-Format", "default_format"},
-                   {"Content-Encoding", "Content-Encoding"}};
+                   {"X-ClickHouse-Query-Id", "query_id"}};
     QueryCall *call = NEW(QueryCall);
     *call = (QueryCall){.link.data = call, .queries = queries, .connection = connection};
     g_queue_push_tail_link(&queries->calls, &call->link);
     call->exchange = exchange_new(wake_call, call);
     call->statement = http_statement_new(call->exchange);
+    call->statement->user = user;
     call->statement->read_only = read_only;
+    call->statement->content_type = copy_header(call, MHD_HTTP_HEADER_CONTENT_TYPE);
+    call->statement->content_encoding = copy_header(call, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    call->statement->accept_encoding = copy_header(call, MHD_HTTP_HEADER_ACCEPT_ENCODING);
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_argument, call->statement);
     for (size_t i = 0; i < COUNT_OF(headers); i++) {
         const char *value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, headers[i].header);
@@ -144,19 +151,15 @@ static void start(QueryCall *call) {
 static ssize_t stream_result(void *context, uint64_t position, char *into, size_t capacity) {
     QueryCall *call = context;
     if (call->is_dropped) return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (call->sent_bytes == call->sending.size) {
-        if (call->has_trailer) return MHD_CONTENT_READER_END_WITH_ERROR;
+    while (call->sent_bytes == call->sending.size) {
+        if (call->piece == PIECE_LAST) return MHD_CONTENT_READER_END_OF_STREAM;
+        if (call->piece == PIECE_LAST_BEFORE_CUT) return MHD_CONTENT_READER_END_WITH_ERROR;
         buffer_release(&call->sending);
         call->sent_bytes = 0;
-        switch (exchange_result_state(call->exchange, 1)) {
-        case RESULT_PENDING: suspend(call); return 0;
-        case RESULT_COMPLETE: return MHD_CONTENT_READER_END_OF_STREAM;
-        case RESULT_FLOWING: call->sending = exchange_take_result(call->exchange); break;
-        case RESULT_FAILED:
-            http_error_write_trailer(exchange_error(call->exchange), call->tag, &call->sending);
-            call->has_trailer = true;
-            break;
-        }
+        call->piece = exchange_take(call->exchange, &call->sending);
+        if (call->piece != PIECE_PENDING) continue;
+        suspend(call);
+        return 0;
     }
     size_t bytes = MIN(capacity, call->sending.size - call->sent_bytes);
     memcpy(into, call->sending.data + call->sent_bytes, bytes);
@@ -164,30 +167,19 @@ static ssize_t stream_result(void *context, uint64_t position, char *into, size_
     return (ssize_t)bytes;
 }
 
-static struct MHD_Response *streamed_response(QueryCall *call) {
+static enum MHD_Result respond(QueryCall *call, const Head *head) {
+    Buffer whole = {0};
+    if (!head->is_streamed) exchange_take(call->exchange, &whole);
     struct MHD_Response *response =
-        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, SEND_BLOCK_BYTES, stream_result, call, NULL);
-    for (size_t i = 0; i < EXCEPTION_TAG_BYTES; i++) call->tag[i] = (char)g_random_int_range('a', 'z' + 1);
-    MHD_add_response_header(response, EXCEPTION_TAG_HEADER, call->tag);
-    return response;
-}
-
-static enum MHD_Result send_result(QueryCall *call, bool is_complete) {
-    AUTO(buffer) Buffer whole = is_complete ? exchange_take_result(call->exchange) : (Buffer){0};
-    struct MHD_Response *response = is_complete ? response_from_buffer(&whole) : streamed_response(call);
-    const OutputFormat *format = exchange_format(call->exchange);
-    if (format) MHD_add_response_header(response, "X-ClickHouse-Format", format->name);
-    return response_send(call->connection, MHD_HTTP_OK, format ? format->content_type : PLAIN_TEXT, response);
-}
-
-static enum MHD_Result send_error(QueryCall *call) {
-    const Error *err = exchange_error(call->exchange);
-    Buffer body = {0};
-    http_error_write(err, &body);
-    struct MHD_Response *response = response_from_buffer(&body);
-    g_autofree char *code = g_strdup_printf("%d", err->code);
-    MHD_add_response_header(response, EXCEPTION_CODE_HEADER, code);
-    return response_send(call->connection, http_error_status(err), PLAIN_TEXT, response);
+        head->is_streamed
+            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, SEND_BLOCK_BYTES, stream_result, call, NULL)
+            : response_from_buffer(&whole);
+    for (size_t at = 0; at < head->headers.size;) {
+        const char *name = head->headers.data + at, *value = name + strlen(name) + 1;
+        MHD_add_response_header(response, name, value); /* It leaves out a value with a line end. */
+        at += strlen(name) + strlen(value) + 2;
+    }
+    return response_send(call->connection, head->status, head->content_type, response);
 }
 
 enum MHD_Result query_call_continue(QueryCall *call, const char *upload, size_t *upload_bytes) {
@@ -199,9 +191,8 @@ enum MHD_Result query_call_continue(QueryCall *call, const char *upload, size_t 
         }
     } else {
         exchange_end_body(call->exchange);
-        ResultState state = exchange_result_state(call->exchange, EXCHANGE_BUFFER_BYTES);
-        if (state == RESULT_FAILED) return send_error(call);
-        if (state != RESULT_PENDING) return send_result(call, state == RESULT_COMPLETE);
+        const Head *head = exchange_head(call->exchange);
+        if (head) return respond(call, head);
     }
     start(call);
     suspend(call);

@@ -1,7 +1,7 @@
 /* The loop's half of `/`: it hands statements to threads, and suspends a connection whenever it must wait for one. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/session.h"
 
 #include <microhttpd.h>
 
@@ -9,16 +9,16 @@ typedef struct Queries Queries;
 typedef struct QueryCall QueryCall;
 
 /* `wake`, which any thread may call, must lead to queries_resume on the loop. */
-Queries *queries_new(Engine *engine, void (*wake)(void *context), void *context);
+Queries *queries_new(Engine *engine, bool is_tcp, void (*wake)(void *context), void *context);
 /* Cancels every statement, waits for the threads, and leaves no connection suspended. */
 void queries_stop(Queries *queries);
 void queries_release(Queries **queries); /* After all calls have ended. */
 
 void queries_resume(Queries *queries);
-/* Cancels the statements whose clients have gone, which a suspended connection does not notice. False if none run. */
-bool queries_check_clients(Queries *queries);
+/* Cancels the statements whose clients have gone, which a suspended connection does not notice. */
+void queries_check_clients(Queries *queries);
 
-QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, bool read_only);
+QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, const User *user, bool read_only);
 /* For each later call of the request handler. */
 enum MHD_Result query_call_continue(QueryCall *call, const char *upload, size_t *upload_bytes);
 void query_call_end(QueryCall *call);

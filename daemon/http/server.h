@@ -1,7 +1,7 @@
 /* HTTP on one listening socket, driven by the loop. Only the loop's thread may call. */
 #pragma once
 
-#include "engine/engine.h"
+#include "daemon/http/users.h"
 
 #include <uv.h>
 
@@ -19,6 +19,13 @@ typedef struct HttpOptions {
     const HttpPage *pages; /* Besides `/` and `/ping`. Borrowed. */
     size_t page_count;
     void *context;
+    unsigned max_connections;
+
+    /* For TCP. With no accounts, nobody is asked to log in. All of these are borrowed. */
+    const Account *accounts;
+    size_t account_count;
+    unsigned login_seconds;
+    const char *tls_certificate, *tls_key; /* PEM text, or NULL. */
 } HttpOptions;
 
 typedef struct HttpServer HttpServer;

@@ -44,7 +44,10 @@ static gboolean has_expired(void *id, void *kept_session, void *now_ms) {
     return !kept->is_borrowed && kept->expiry_ms <= *(int64_t *)now_ms;
 }
 
-bool sessions_borrow(Sessions *sessions, const char *id, Session **out, Error *err) {
+static char *key_text(SessionKey key) { return g_strconcat(key.user->name, "\n", key.id, NULL); }
+
+bool sessions_borrow(Sessions *sessions, SessionKey key, bool must_exist, Session **out, Error *err) {
+    g_autofree char *id = key_text(key);
     int64_t now_ms = monotonic_ms();
     LOCK(&sessions->mutex);
     if (now_ms >= sessions->next_sweep_ms) {
@@ -53,12 +56,15 @@ bool sessions_borrow(Sessions *sessions, const char *id, Session **out, Error *e
     }
     KeptSession *kept = g_hash_table_lookup(sessions->by_id, id);
     if (kept && kept->is_borrowed)
-        return FAIL(err, ERR_SESSION_IS_LOCKED, "session %s is running another statement", excerpt(str_from(id)).text);
+        return FAIL(err, ERR_SESSION_IS_LOCKED, "session %s is running another statement",
+                    excerpt(str_from(key.id)).text);
+    if (!kept && must_exist)
+        return FAIL(err, ERR_SESSION_NOT_FOUND, "there is no session %s", excerpt(str_from(key.id)).text);
     if (!kept) {
         if (g_hash_table_size(sessions->by_id) >= SESSIONS_MAX)
             return FAIL(err, ERR_TOO_MANY_SIMULTANEOUS_QUERIES, "%d sessions are open already", SESSIONS_MAX);
         kept = NEW(KeptSession);
-        kept->session = session_new(sessions->engine);
+        kept->session = session_new_for(sessions->engine, key.user);
         g_hash_table_insert(sessions->by_id, memory_copy_text(str_from(id)), kept);
     }
     kept->is_borrowed = true;
@@ -66,7 +72,8 @@ bool sessions_borrow(Sessions *sessions, const char *id, Session **out, Error *e
     return true;
 }
 
-void sessions_give_back(Sessions *sessions, const char *id, int64_t timeout_seconds) {
+void sessions_give_back(Sessions *sessions, SessionKey key, int64_t timeout_seconds) {
+    g_autofree char *id = key_text(key);
     LOCK(&sessions->mutex);
     KeptSession *kept = g_hash_table_lookup(sessions->by_id, id);
     kept->is_borrowed = false;

@@ -1,19 +1,40 @@
 #include "daemon/http/statement.h"
 
+#include "daemon/http/form.h"
+#include "daemon/http/reply.h"
 #include "daemon/outline.h"
 #include "daemon/streams.h"
+#include "engine/sql/parser.h"
 
 #include <glib.h>
 
-enum { SESSION_SECONDS_DEFAULT = 60, SESSION_SECONDS_MAX = 3600 };
-
-/* Every other parameter is a setting. The socket's file mode decides who may connect, so a login is not checked. */
-static const char *const protocol_parameters[] = {
-    "query",    "database", "default_format", "session_id", "session_timeout", "close_session",     "user",
-    "password", "query_id", "quota_key",      "stacktrace", "buffer_size",     "wait_end_of_query", NULL,
+enum {
+    SESSION_SECONDS_DEFAULT = 60,
+    SESSION_SECONDS_MAX = 3600,
+    ID_BYTES_MAX = 256,
+    WAITED_RESULT_BYTES_MAX = 32 << 20, /* Under wait_end_of_query. A larger result is streamed after all. */
 };
-/* Each of these would change the bytes that go either way. */
-static const char *const unsupported_parameters[] = {"compress", "decompress", "Content-Encoding", NULL};
+
+/* Every other parameter is a setting. The login has been dealt with before a statement is made. */
+static const char *const protocol_parameters[] = {
+    "query",
+    "database",
+    "default_format",
+    "session_id",
+    "session_timeout",
+    "session_check",
+    "close_session",
+    "user",
+    "password",
+    "query_id",
+    "quota_key",
+    "stacktrace",
+    "buffer_size",
+    "wait_end_of_query",
+    "compress",
+    "decompress",
+    NULL,
+};
 
 HttpStatement *http_statement_new(Exchange *exchange) {
     Arena *arena = arena_new();
@@ -32,7 +53,7 @@ void http_statement_release(HttpStatement **statement) {
 void http_statement_add(HttpStatement *statement, const char *name, Str value) {
     Arena *arena = statement->arena;
     ARENA_PUSH(arena, &statement->parameters,
-               (Parameter){arena_text(arena, str_from(name)), {arena_text(arena, value), value.size}});
+               (Setting){arena_text(arena, str_from(name)), {arena_text(arena, value), value.size}});
 }
 
 static Str find_parameter(const HttpStatement *statement, const char *name, const char *otherwise) {
@@ -42,47 +63,117 @@ static Str find_parameter(const HttpStatement *statement, const char *name, cons
     return value;
 }
 
-static bool apply_parameters(const HttpStatement *statement, Session *session, Error *err) {
+static bool is_on(const HttpStatement *statement, const char *name, const char *otherwise) {
+    Str value = find_parameter(statement, name, otherwise);
+    return str_equal(value, STR("1")) || str_equal_ignoring_case(value, STR("true"));
+}
+
+/* The body without its compression, and with whatever was read too far put back in front. */
+typedef struct Body {
+    ByteSource source;
+    Str unread;
+    ByteSource *rest;
+    ByteSource *decoded, *unblocked; /* Owned; either may be NULL. */
+} Body;
+
+static void body_release(Body *body) {
+    byte_source_release(&body->unblocked);
+    byte_source_release(&body->decoded);
+}
+
+static bool read_body(ByteSource *source, char *into, size_t capacity, size_t *got, Error *err) {
+    Body *body = (Body *)source;
+    if (!body->unread.size) return body->rest->read(body->rest, into, capacity, got, err);
+    *got = MIN(capacity, body->unread.size);
+    memcpy(into, body->unread.data, *got);
+    body->unread = str_slice(body->unread, *got, body->unread.size);
+    return true;
+}
+
+static bool body_open(Body *body, const HttpStatement *statement, Error *err) {
+    Coding coding;
+    TRY(coding_find(statement->content_encoding, &coding, err));
+    *body = (Body){{read_body}, .rest = exchange_body(statement->exchange)};
+    if (coding != CODING_NONE) body->rest = body->decoded = decompressor_new(coding, body->rest);
+    if (is_on(statement, "decompress", "0")) body->rest = body->unblocked = decompressor_new(CODING_BLOCKS, body->rest);
+    return true;
+}
+
+/* The text is the `query` parameter, a line end, then the body. Rows after INSERT ... FORMAT are left in the body. */
+static bool read_script(const HttpStatement *statement, Body *body, Buffer *text, Request *request, Error *err) {
+    buffer_append_str(text, find_parameter(statement, "query", ""));
+    if (text->size) buffer_append_char(text, '\n');
+    TRY(stream_fill(&body->source, text->size + EXCHANGE_BUFFER_BYTES, text, err));
+
+    Outline outline = outline_statement(buffer_str(text), 0, statement->arena);
+    if (outline.begin == outline.end && text->size < EXCHANGE_BUFFER_BYTES)
+        return FAIL(err, ERR_SYNTAX_ERROR, "the request has no statement");
+    if (outline.has_rows && (outline.end < text->size || text->size < EXCHANGE_BUFFER_BYTES)) {
+        body->unread = str_slice(buffer_str(text), outline.next, text->size);
+        request->data = &body->source;
+        request->script = str_slice(buffer_str(text), 0, outline.end);
+        return true;
+    }
+    /* Only the rows of VALUES can make a text longer than a statement. */
+    size_t most_bytes = statement->user->read_only ? STATEMENT_BYTES_MAX : SIZE_MAX;
+    TRY(stream_fill(&body->source, most_bytes, text, err));
+    request->script = buffer_str(text);
+    return text->size < most_bytes ||
+           FAIL(err, ERR_SYNTAX_ERROR, "a statement has at most %d MiB", STATEMENT_BYTES_MAX >> 20);
+}
+
+/* The database and the values of {name:Type} stay with the session. Settings are for this request. */
+static bool apply_parameters(const HttpStatement *statement, Session *session, Request *request, Error *err) {
+    Setting *settings = ARENA_ARRAY(statement->arena, Setting, statement->parameters.count);
+    request->settings = settings;
     VEC_EACH (parameter, &statement->parameters) {
-        if (g_strv_contains(protocol_parameters, parameter->name)) continue;
-        if (!g_strv_contains(unsupported_parameters, parameter->name))
+        if (g_str_has_prefix(parameter->name, "param_"))
             TRY(session_set(session, parameter->name, parameter->value, err));
-        else if (!str_equal(parameter->value, STR("0")) && !str_equal(parameter->value, STR("identity")))
-            return FAIL(err, ERR_NOT_IMPLEMENTED, "%s is not supported", parameter->name);
+        else if (!g_strv_contains(protocol_parameters, parameter->name))
+            settings[request->setting_count++] = *parameter;
     }
     Str database = find_parameter(statement, "database", "");
     return !database.size || session_use(session, database.data, err);
 }
 
-/* The text is the `query` parameter, a line end, then the body. Rows after INSERT ... FORMAT are not read in. */
-static bool run_text(const HttpStatement *statement, Session *session, Error *err) {
-    Exchange *exchange = statement->exchange;
-    AUTO(buffer) Buffer text = {0};
-    buffer_append_str(&text, find_parameter(statement, "query", ""));
-    if (text.size) buffer_append_char(&text, '\n');
-    TRY(stream_fill(exchange_body(exchange), text.size + EXCHANGE_BUFFER_BYTES, &text, err));
+/* The statements that find and end others must not wait behind them. */
+static bool needs_turn(Str script) {
+    script = str_trim(script);
+    Str verb = str_slice(script, 0, MIN(script.size, strlen("KILL")));
+    return !str_equal_ignoring_case(verb, STR("KILL")) &&
+           !memmem(script.data, script.size, "system.processes", strlen("system.processes"));
+}
 
-    Outline outline = outline_statement(buffer_str(&text), 0, statement->arena);
-    if (outline.begin == outline.end && text.size < EXCHANGE_BUFFER_BYTES)
-        return FAIL(err, ERR_SYNTAX_ERROR, "the request has no statement");
-    bool streams_rows = outline.has_rows && (outline.end < text.size || text.size < EXCHANGE_BUFFER_BYTES);
-    if (streams_rows) {
-        exchange_unread_body(exchange, str_slice(buffer_str(&text), outline.next, text.size));
-        text.size = outline.end;
-    } else {
-        TRY(stream_fill(exchange_body(exchange), SIZE_MAX, &text, err));
+static bool run_in_turn(StatementHost *host, Session *session, const Request *request, Error *err) {
+    if (!needs_turn(request->script)) return session_run(session, request, err);
+    while (sem_trywait(&host->turns)) {
+        TRY(progress_check(request->progress, err));
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_sec++;
+        if (!sem_clockwait(&host->turns, CLOCK_MONOTONIC, &until)) break;
     }
+    bool succeeded = session_run(session, request, err);
+    sem_post(&host->turns);
+    return succeeded;
+}
+
+static bool run_in_session(HttpStatement *statement, StatementHost *host, Session *session, Reply *reply, Error *err) {
+    AUTO(body) Body body = {0};
+    AUTO(buffer) Buffer text = {0};
+    TRY(body_open(&body, statement, err));
+    if (form_is_type(statement->content_type)) TRY(form_read(statement->content_type, &body.source, statement, err));
     Request request = {
-        .script = buffer_str(&text),
-        .data = streams_rows ? exchange_body(exchange) : NULL,
         .default_format = find_parameter(statement, "default_format", "TabSeparated").data,
         .read_only = statement->read_only,
-        .progress = exchange_progress(exchange),
-        .context = exchange,
-        .begin_result = exchange_begin_result,
-        .write = exchange_write,
+        .progress = exchange_progress(statement->exchange),
+        .query_id = reply->query_id,
+        .context = reply,
+        .begin_result = reply_begin_result,
+        .write = reply_write,
     };
-    return session_run(session, &request, err);
+    return apply_parameters(statement, session, &request, err) && read_script(statement, &body, &text, &request, err) &&
+           run_in_turn(host, session, &request, err);
 }
 
 static bool read_session_timeout(const HttpStatement *statement, guint64 *seconds, Error *err) {
@@ -91,28 +182,45 @@ static bool read_session_timeout(const HttpStatement *statement, guint64 *second
     if (timeout.size && !g_ascii_string_to_unsigned(timeout.data, 10, 0, SESSION_SECONDS_MAX, seconds, NULL))
         return FAIL(err, ERR_INVALID_SESSION_TIMEOUT, "session_timeout is at most %d seconds, not %s",
                     SESSION_SECONDS_MAX, excerpt(timeout).text);
-    if (str_equal(find_parameter(statement, "close_session", ""), STR("1"))) *seconds = 0;
+    if (is_on(statement, "close_session", "0")) *seconds = 0;
     return true;
 }
 
-static bool run_in_kept_session(const HttpStatement *statement, Sessions *sessions, const char *id, Error *err) {
+static bool run(HttpStatement *statement, StatementHost *host, Reply *reply, Error *err) {
+    SessionKey key = {statement->user, find_parameter(statement, "session_id", "").data};
+    if (strlen(key.id) > ID_BYTES_MAX || strlen(reply->query_id) > ID_BYTES_MAX) {
+        reply->query_id = "";
+        return FAIL(err, ERR_BAD_ARGUMENTS, "a session_id or a query_id has at most %d bytes", ID_BYTES_MAX);
+    }
+    if (!key.id[0]) {
+        AUTO(session) Session *session = session_new_for(host->engine, statement->user);
+        return run_in_session(statement, host, session, reply, err);
+    }
     guint64 timeout_seconds;
     Session *session;
-    TRY(read_session_timeout(statement, &timeout_seconds, err) && sessions_borrow(sessions, id, &session, err));
-    bool succeeded = apply_parameters(statement, session, err) && run_text(statement, session, err);
-    sessions_give_back(sessions, id, (int64_t)timeout_seconds);
+    TRY(read_session_timeout(statement, &timeout_seconds, err));
+    TRY(sessions_borrow(host->sessions, key, is_on(statement, "session_check", "0"), &session, err));
+    bool succeeded = run_in_session(statement, host, session, reply, err);
+    sessions_give_back(host->sessions, key, (int64_t)timeout_seconds);
     return succeeded;
 }
 
-static bool run_alone(const HttpStatement *statement, Engine *engine, Error *err) {
-    AUTO(session) Session *session = session_new(engine);
-    return apply_parameters(statement, session, err) && run_text(statement, session, err);
+static Coding choose_coding(const HttpStatement *statement) {
+    if (is_on(statement, "compress", "0")) return CODING_BLOCKS;
+    bool may_compress = statement->accept_encoding[0] && is_on(statement, "enable_http_compression", "1");
+    return may_compress ? coding_choose(statement->accept_encoding) : CODING_NONE;
 }
 
-void http_statement_run(const HttpStatement *statement, Engine *engine, Sessions *sessions) {
-    Str id = find_parameter(statement, "session_id", "");
+void http_statement_run(HttpStatement *statement, StatementHost *host) {
+    Str given_id = find_parameter(statement, "query_id", "");
+    g_autofree char *random_id = given_id.size ? NULL : g_uuid_string_random();
+    Reply reply = {
+        .exchange = statement->exchange,
+        .query_id = random_id ? random_id : given_id.data,
+        .started_us = g_get_monotonic_time(),
+        .coding = choose_coding(statement),
+        .hold_bytes = is_on(statement, "wait_end_of_query", "0") ? WAITED_RESULT_BYTES_MAX : EXCHANGE_BUFFER_BYTES,
+    };
     Error err;
-    bool succeeded =
-        id.size ? run_in_kept_session(statement, sessions, id.data, &err) : run_alone(statement, engine, &err);
-    exchange_finish(statement->exchange, succeeded ? NULL : &err);
+    reply_finish(&reply, run(statement, host, &reply, &err) ? NULL : &err);
 }

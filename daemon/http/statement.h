@@ -4,21 +4,27 @@
 #include "daemon/http/exchange.h"
 #include "daemon/http/sessions.h"
 
-typedef struct Parameter {
-    const char *name;
-    Str value; /* Followed by a NUL. */
-} Parameter;
+#include <semaphore.h>
 
 /* A copy of what the request said, which does not depend on the connection. */
 typedef struct HttpStatement {
-    Arena *arena;              /* Holds this too. */
-    VEC(Parameter) parameters; /* From the URL, then those that headers stand for. The last of a name counts. */
+    Arena *arena;            /* Holds this too. */
+    VEC(Setting) parameters; /* From the URL, then those that headers stand for. The last of a name counts. */
+    const char *content_type, *content_encoding, *accept_encoding; /* Empty if absent. */
+    const User *user;
     bool read_only;
     Exchange *exchange;
 } HttpStatement;
+
+/* What the statements of all connections share. */
+typedef struct StatementHost {
+    Engine *engine;
+    Sessions *sessions;
+    sem_t turns; /* A statement holds one while it runs. */
+} StatementHost;
 
 HttpStatement *http_statement_new(Exchange *exchange);
 void http_statement_release(HttpStatement **statement);
 void http_statement_add(HttpStatement *statement, const char *name, Str value);
 /* Blocks, and ends by finishing the exchange. */
-void http_statement_run(const HttpStatement *statement, Engine *engine, Sessions *sessions);
+void http_statement_run(HttpStatement *statement, StatementHost *host);

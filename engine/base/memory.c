@@ -12,15 +12,20 @@ static _Thread_local int64_t unreported_bytes;
 static _Thread_local int64_t reported_bytes; /* Since memory_watch. */
 static _Thread_local bool was_crowded_out;
 static _Thread_local MemoryUse thread_use;
+static _Thread_local MemoryAccount *thread_account;
 static _Atomic(int64_t) used_bytes;
 static _Atomic(size_t) limit_bytes = (size_t)1 << 40;
 
-static void count_bytes(int64_t change) {
-    unreported_bytes += change;
-    if (llabs(unreported_bytes) < REPORT_STEP_BYTES) return;
+static void report_bytes(void) {
+    if (thread_account) atomic_fetch_add_explicit(&thread_account->used_bytes, unreported_bytes, memory_order_relaxed);
     atomic_fetch_add_explicit(&used_bytes, unreported_bytes, memory_order_relaxed);
     reported_bytes += unreported_bytes;
     unreported_bytes = 0;
+}
+
+static void count_bytes(int64_t change) {
+    unreported_bytes += change;
+    if (llabs(unreported_bytes) >= REPORT_STEP_BYTES) report_bytes();
 }
 
 static void require_memory(bool is_given, size_t bytes) {
@@ -109,9 +114,28 @@ void memory_watch(void) {
 
 bool memory_was_crowded_out(void) { return was_crowded_out; }
 
+MemoryAccount *memory_account(void) { return thread_account; }
+void memory_account_release(MemoryAccount *const *before) { memory_account_begin(*before); }
+
+MemoryAccount *memory_account_begin(MemoryAccount *account) {
+    MemoryAccount *before = thread_account;
+    if (account != before) report_bytes();
+    thread_account = account;
+    return before;
+}
+
+static bool account_admits(const MemoryAccount *account, UInt128 wanted, Error *err) {
+    int64_t used = atomic_load_explicit(&account->used_bytes, memory_order_relaxed);
+    if (!account->limit_bytes || (uint64_t)MAX(used, 0) + wanted <= account->limit_bytes) return true;
+    return FAIL(err, ERR_MEMORY_LIMIT_EXCEEDED,
+                "the statement needs %.1f MiB or more, but max_memory_usage is %.1f MiB",
+                ((double)MAX(used, 0) + (double)wanted) / (1 << 20), (double)account->limit_bytes / (1 << 20));
+}
+
 bool memory_admit(size_t count, size_t item_bytes, Error *err) {
     size_t used = memory_used_bytes(), limit = limit_bytes;
     UInt128 wanted = (UInt128)count * item_bytes;
+    if (thread_account && thread_use != MEMORY_FOR_COMMITS) TRY(account_admits(thread_account, wanted, err));
     if (thread_use == MEMORY_FOR_QUERIES) limit -= limit / 8;
     if (LIKELY(used + wanted <= limit) || thread_use == MEMORY_FOR_COMMITS) return true;
     was_crowded_out = (uint64_t)MAX(reported_bytes, 0) + wanted < limit / 4;

@@ -50,6 +50,18 @@ void memory_use_release(const MemoryUse *before);
 void memory_watch(void);
 bool memory_was_crowded_out(void);
 
+/* What one statement holds. It counts what its threads allocate and free, so it is near rather than exact. */
+typedef struct MemoryAccount {
+    _Atomic(int64_t) used_bytes;
+    uint64_t limit_bytes; /* memory_admit keeps this limit too, unless it is 0. */
+} MemoryAccount;
+MemoryAccount *memory_account(void); /* This thread's, or NULL. Workers take on that of whoever enlists them. */
+MemoryAccount *memory_account_begin(MemoryAccount *account); /* Returns the one before. */
+void memory_account_release(MemoryAccount *const *before);
+/* Holds until the end of the enclosing block. */
+#define MEMORY_ACCOUNT(account) \
+    AUTO(memory_account) __attribute__((unused)) MemoryAccount *const account_before = memory_account_begin(account)
+
 /* The count of references to an object that threads share. */
 typedef _Atomic(uint32_t) RefCount;
 static inline void ref_retain(RefCount *refs) { ++*refs; }

@@ -8,6 +8,7 @@ typedef struct Run {
     void *context;
     size_t count;
     MemoryUse use;
+    MemoryAccount *account;
     _Atomic(size_t) next_task, next_worker;
     Mutex mutex; /* Guards the two below. */
     size_t failed_task;
@@ -17,6 +18,7 @@ typedef struct Run {
 static void take_tasks(void *context) {
     Run *run = context;
     MEMORY_USE(run->use);
+    MEMORY_ACCOUNT(run->account);
     size_t worker = run->next_worker++;
     Error err;
     for (size_t task; (task = run->next_task++) < run->count;) {
@@ -34,6 +36,7 @@ bool workers_run(Workers *workers, size_t count, TaskFn run, void *context, Erro
                  .context = context,
                  .count = count,
                  .use = memory_use(),
+                 .account = memory_account(),
                  .mutex = MUTEX_INIT,
                  .failed_task = count,
                  .err = err};

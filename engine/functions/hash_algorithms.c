@@ -59,28 +59,89 @@ static Pair city_weak_32(const char *start, uint64_t a, uint64_t b) {
     return (Pair){total + last, rotate_right(b + seeded + last, 21) + rotate_right(total, 44) + seeded};
 }
 
+typedef struct CityState {
+    uint64_t x, y, z;
+    Pair v, w;
+} CityState;
+
+TEMPLATE void city_absorb_64(CityState *s, const char *chunk) {
+    uint64_t next_z = (rotate_right(s->x + s->y + s->v.first + load64(chunk + 16), 37) * K1) ^ s->w.second;
+    s->y = (rotate_right(s->y + s->v.second + load64(chunk + 48), 42) * K1) ^ s->v.first;
+    s->x = rotate_right(s->z ^ s->w.first, 33);
+    s->z = next_z;
+    s->v = city_weak_32(chunk, s->v.second * K1, s->z + s->w.first);
+    s->w = city_weak_32(chunk + 32, s->x + s->w.second, s->y);
+}
+
 static uint64_t city_long(const char *start, size_t size) {
     const char *end = start + size;
-    uint64_t x = load64(start), y = load64(end - 16) ^ K1, z = load64(end - 56) ^ K0;
-    Pair v = city_weak_32(end - 64, size, y), w = city_weak_32(end - 32, size * K1, K0);
-    z += shift_mix(v.second) * K1;
-    x = rotate_right(z + x, 39) * K1;
-    y = rotate_right(y, 33) * K1;
-    for (const char *chunk = start; end - chunk > 64; chunk += 64) {
-        uint64_t next_z = (rotate_right(x + y + v.first + load64(chunk + 16), 37) * K1) ^ w.second;
-        y = (rotate_right(y + v.second + load64(chunk + 48), 42) * K1) ^ v.first;
-        x = rotate_right(z ^ w.first, 33);
-        z = next_z;
-        v = city_weak_32(chunk, v.second * K1, z + w.first);
-        w = city_weak_32(chunk + 32, x + w.second, y);
-    }
-    return city_mix(city_mix(v.first, w.first) + shift_mix(y) * K1 + z, city_mix(v.second, w.second) + x);
+    CityState s = {load64(start), load64(end - 16) ^ K1, load64(end - 56) ^ K0};
+    s.v = city_weak_32(end - 64, size, s.y);
+    s.w = city_weak_32(end - 32, size * K1, K0);
+    s.z += shift_mix(s.v.second) * K1;
+    s.x = rotate_right(s.z + s.x, 39) * K1;
+    s.y = rotate_right(s.y, 33) * K1;
+    for (const char *chunk = start; end - chunk > 64; chunk += 64) city_absorb_64(&s, chunk);
+    return city_mix(city_mix(s.v.first, s.w.first) + shift_mix(s.y) * K1 + s.z, city_mix(s.v.second, s.w.second) + s.x);
 }
 
 uint64_t city_hash64(Str bytes) {
     if (bytes.size <= 16) return city_up_to_16(bytes.data, bytes.size);
     if (bytes.size <= 32) return city_up_to_32(bytes.data, bytes.size);
     return bytes.size <= 64 ? city_up_to_64(bytes.data, bytes.size) : city_long(bytes.data, bytes.size);
+}
+
+static Pair city128_short(const char *start, size_t size, uint64_t a, uint64_t b) {
+    uint64_t c, d;
+    if (size <= 16) {
+        a = shift_mix(a * K1) * K1;
+        c = b * K1 + city_up_to_16(start, size);
+        d = shift_mix(a + (size >= 8 ? load64(start) : c));
+    } else {
+        c = city_mix(load64(start + size - 8) + K1, a);
+        d = city_mix(b + size, c + load64(start + size - 16));
+        a += d;
+        for (size_t at = 0; at + 16 < size; at += 16) {
+            a = (a ^ shift_mix(load64(start + at) * K1) * K1) * K1;
+            c = (c ^ shift_mix(load64(start + at + 8) * K1) * K1) * K1;
+            b ^= a;
+            d ^= c;
+        }
+    }
+    a = city_mix(a, c);
+    b = city_mix(d, b);
+    return (Pair){a ^ b, city_mix(b, a)};
+}
+
+static Pair city128_seeded(const char *start, size_t size, uint64_t low_seed, uint64_t high_seed) {
+    if (size < 128) return city128_short(start, size, low_seed, high_seed);
+    CityState s = {low_seed, high_seed, size * K1};
+    s.v.first = rotate_right(s.y ^ K1, 49) * K1 + load64(start);
+    s.v.second = rotate_right(s.v.first, 42) * K1 + load64(start + 8);
+    s.w = (Pair){rotate_right(s.y + s.z, 35) * K1 + s.x, rotate_right(s.x + load64(start + 88), 53) * K1};
+    size_t tail = size % 128;
+    for (size_t at = 0; at < size - tail; at += 64) city_absorb_64(&s, start + at);
+    s.y += rotate_right(s.w.first, 37) * K0 + s.z;
+    s.x += rotate_right(s.v.first + s.z, 49) * K0;
+    for (size_t done = 0; done < tail; done += 32) {
+        const char *chunk = start + size - done - 32;
+        s.y = rotate_right(s.y - s.x, 42) * K0 + s.v.second;
+        s.w.first += load64(chunk + 16);
+        s.x = rotate_right(s.x, 49) * K0 + s.w.first;
+        s.w.first += s.v.first;
+        s.v = city_weak_32(chunk, s.v.first, s.v.second);
+    }
+    uint64_t x = city_mix(s.x, s.v.first), y = city_mix(s.y, s.w.first);
+    return (Pair){city_mix(x + s.v.second, s.w.second) + y, city_mix(x + s.w.second, y + s.v.second)};
+}
+
+UInt128 city_hash128(Str bytes) {
+    const char *start = bytes.data;
+    size_t size = bytes.size;
+    Pair hash = size >= 16  ? city128_seeded(start + 16, size - 16, load64(start) ^ K3, load64(start + 8))
+                : size >= 8 ? city128_seeded(start, 0, load64(start) ^ size * K0, load64(start + size - 8) ^ K1)
+                            : city128_seeded(start, size, K0, K1);
+    return (UInt128)hash.second << 64 | hash.first;
 }
 
 /* ---- SipHash ---- */

@@ -4,6 +4,7 @@
 #include "engine/base/str.h"
 
 uint64_t city_hash64(Str bytes); /* CityHash 1.0.2. Later versions give other values. */
+UInt128 city_hash128(Str bytes); /* The same version. */
 uint64_t sip_hash64(Str bytes);  /* SipHash-2-4 with a key of zeros. */
 
 static inline uint64_t rotate_right(uint64_t value, unsigned bits) { return value >> bits | value << (-bits & 63); }

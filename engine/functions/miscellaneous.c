@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #define CLICKHOUSE_VERSION "26.7.2.1" /* Clients choose their SQL by it. */
+enum { CLICKHOUSE_REVISION = 54513 }; /* And by this, how they read the format Native. */
 
 static bool bind_type_name(const Planning *planning, Call *call, Error *err) {
     call_use_text(planning, call, call->arg_types[0]->name);
@@ -17,6 +18,18 @@ static bool bind_fixed_text(const Planning *planning, Call *call, Error *err) {
 
 static bool bind_database(const Planning *planning, Call *call, Error *err) {
     call_use_text(planning, call, planning->database);
+    return true;
+}
+
+static bool bind_user(const Planning *planning, Call *call, Error *err) {
+    call_use_text(planning, call, planning->settings->user);
+    return true;
+}
+
+static bool bind_revision(const Planning *planning, Call *call, Error *err) {
+    Column *revision = column_new(type_of(TYPE_UINT32));
+    column_append_integer(revision, CLICKHOUSE_REVISION);
+    call_use_constant(planning, call, revision);
     return true;
 }
 
@@ -151,12 +164,15 @@ const FunctionDef miscellaneous_functions[] = {
      .variant = (intptr_t)CLICKHOUSE_VERSION,
      .doc = "The version of ClickHouse whose SQL riffle follows.",
      .example = {"version()", CLICKHOUSE_VERSION}},
+    {.name = "revision",
+     .bind = bind_revision,
+     .doc = "The protocol revision of that version of ClickHouse.",
+     .example = {"revision()", "54513"}},
     {.name = "currentUser",
      .aliases = {"user", "current_user"},
      .flags = FUNCTION_ANY_CASE,
-     .bind = bind_fixed_text,
-     .variant = (intptr_t) "default",
-     .doc = "The name of the one user.",
+     .bind = bind_user,
+     .doc = "The name of the user who runs the statement.",
      .example = {"currentUser()", "default"}},
     {.name = "currentDatabase",
      .aliases = {"database", "schema", "current_database"},
@@ -165,6 +181,7 @@ const FunctionDef miscellaneous_functions[] = {
      .doc = "The database of names that give none.",
      .example = {"currentDatabase()", "default"}},
     {.name = "hostName",
+     .aliases = {"displayName"},
      .flags = FUNCTION_ANY_CASE,
      .bind = bind_host_name,
      .doc = "The machine's name.",

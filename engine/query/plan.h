@@ -140,6 +140,7 @@ ExprList plan_columns(Arena *arena, const Plan *plan);
 /* `names` may be NULL, or shorter than `exprs`. */
 Plan *plan_project(Arena *arena, Plan *input, ExprList exprs, const Schema *names);
 Plan *plan_limit(Arena *arena, Plan *input, Limit limit);
+Plan *plan_limit_setting(const Planning *planning, Plan *input); /* By the settings `limit` and `offset`. */
 Plan *plan_distinct(Arena *arena, Plan *input);
 static inline Plan *plan_input(const Plan *plan) { return plan->inputs.items[0]; }
 

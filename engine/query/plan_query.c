@@ -12,8 +12,12 @@ static bool apply_settings(Scope *scope, Error *err) {
     const AstSettings *changes = &scope->query->settings;
     if (!changes->count) return true;
     Settings *settings = arena_copy(scope->planning.arena, scope->planning.settings, sizeof *settings);
-    VEC_EACH (change, changes)
-        if (!settings_set(settings, change->name, &change->value, err)) return WITH_POSITION(err, change->position);
+    VEC_EACH (change, changes) {
+        if (!strcmp(change->name, "additional_table_filters"))
+            settings->table_filters = change->value.text;
+        else if (!settings_set(settings, change->name, &change->value, err))
+            return WITH_POSITION(err, change->position);
+    }
     scope->planning.settings = settings;
     return true;
 }
@@ -49,12 +53,21 @@ static const With *with_of(const Scope *scope, const AstQuery *ast) {
     return arena_copy(scope->planning.arena, &(With){ast, .outer = scope->with}, sizeof(With));
 }
 
+Plan *plan_limit_setting(const Planning *planning, Plan *input) {
+    const Settings *settings = planning->settings;
+    if (!settings->limit && !settings->offset) return input;
+    return plan_limit(planning->arena, input, (Limit){settings->offset, settings->limit ? settings->limit : NO_LIMIT});
+}
+
 static bool plan_one_select(const Scope *parent, const AstQuery *ast, Plan **out, Error *err) {
     Scope scope = {parent->planner, parent->planning, with_of(parent, ast), parent->outer, ast};
     TRY(apply_settings(&scope, err));
     if (ast == scope.planner->root) scope.planner->root_settings = scope.planning.settings;
     inherit_aliases(&scope, parent->with);
-    return declare_query_aliases(&scope, err) && plan_select(&scope, out, err);
+    TRY(declare_query_aliases(&scope, err) && plan_select(&scope, out, err));
+    bool sets_limit = ast_find_setting(&ast->settings, "limit") || ast_find_setting(&ast->settings, "offset");
+    if (sets_limit && ast != scope.planner->root) *out = plan_limit_setting(&scope.planning, *out);
+    return true;
 }
 
 /* ---- Set operations ---- */

@@ -1,5 +1,7 @@
 /* One item of FROM: a table, a view, a named query, a subquery or a table function. */
 #include "engine/query/scope.h"
+#include "engine/sql/parser.h"
+#include "engine/types/parse.h"
 
 #include <glib.h>
 
@@ -212,6 +214,33 @@ static bool plan_source(Scope *scope, const AstTable *table, Plan **out, const R
     return plan_relation(scope, table, found, out, err);
 }
 
+/* The setting additional_table_filters maps a table's name, full name or alias to a condition on its columns. */
+static bool plan_table_filters(Scope *scope, const AstTable *table, const char *database, Plan **plan, Error *err) {
+    Arena *arena = scope->planning.arena;
+    Settings *unfiltered = arena_copy(arena, scope->planning.settings, sizeof *unfiltered);
+    AUTO(column) Column *filters = column_new(type_map(type_of(TYPE_STRING), type_of(TYPE_STRING)));
+    TRY(parse_quoted_value(filters, unfiltered->table_filters, PARSE_CAST, unfiltered->zone, err));
+    unfiltered->table_filters = STR("");
+    const char *names[] = {table->table.name, arena_printf(arena, "%s.%s", database, table->table.name), table->alias,
+                           NULL};
+    const Column *pairs = filters->children[0];
+    for (size_t i = 0; i < pairs->rows; i++) {
+        if (!g_strv_contains(names, arena_text(arena, column_string(pairs->children[0], i)))) continue;
+        Scope own = {scope->planner, scope->planning, .source_count = 1};
+        own.planning.settings = unfiltered;
+        for (size_t column = 0; column < (*plan)->schema.count; column++)
+            ARENA_PUSH(arena, &own.columns,
+                       (SourceColumn){(*plan)->schema.items[column].name, table->alias, database, table->table.name,
+                                      .expr = plan_column(arena, *plan, column)});
+        AstExpr *ast;
+        const Expr *condition;
+        TRY(parse_expression(str_from(arena_text(arena, column_string(pairs->children[1], i))), arena, &ast, err));
+        TRY(bind_condition(&own, ast, "a table's filter", TRAITS_OF_PLAN_NODES, &condition, err));
+        TRY(plan_filter(&own.planning, plan, condition, err));
+    }
+    return true;
+}
+
 bool plan_table(Scope *scope, const AstTable *table, Plan **out, SourceColumns *columns, Error *err) {
     Arena *arena = scope->planning.arena;
     static const AstTable one_row = {.position = -1, .table = {"system", "one", -1}};
@@ -223,6 +252,11 @@ bool plan_table(Scope *scope, const AstTable *table, Plan **out, SourceColumns *
     if (table->sample && !relation)
         return FAIL_AT(err, table->position, ERR_SAMPLING_NOT_SUPPORTED, "SAMPLE can only follow a table");
     const char *database = table->table.database ? table->table.database : scope->planning.database;
+    if (scope->planning.settings->table_filters.size && table->table.name &&
+        !plan_table_filters(scope, table, database, out, err)) {
+        err->position = table->position; /* It was a place in the filter's own text. */
+        return WITH_CONTEXT(err, "additional_table_filters");
+    }
     for (size_t i = 0; i < (*out)->schema.count; i++)
         ARENA_PUSH(arena, columns,
                    (SourceColumn){(*out)->schema.items[i].name, table->alias, database, table->table.name,

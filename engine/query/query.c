@@ -19,6 +19,7 @@ static bool plan_root(const Planning *planning, const AstQuery *ast, bool feedin
     TRY(plan_query(&scope, ast, &root, err));
     if (feeding && !planner.fed.count)
         return FAIL_AT(err, ast->position, ERR_INCORRECT_QUERY, "a materialized view must select from a table");
+    root = plan_limit_setting(&(Planning){arena, .settings = planner.root_settings}, root);
     plan_prune(arena, root);
     Query query = {root, planner.root_settings, feeding ? planner.fed.items[0]->scan.relation : NULL,
                    feeding ? fed_columns(arena, &planner) : NULL};

@@ -1,6 +1,7 @@
 #include "engine/query/settings.h"
 
 #include "engine/columns/batch.h"
+#include "engine/types/parse.h"
 #include "engine/types/timezone.h"
 
 #include <glib.h>
@@ -9,6 +10,8 @@
 typedef enum SettingKind {
     SETTING_BOOL,
     SETTING_COUNT,
+    SETTING_SECONDS,
+    SETTING_OVERFLOW_MODE,
     SETTING_CHAR,
     SETTING_ZONE,
     SETTING_FIXED,   /* Would change results, so only the value that describes riffle is accepted. */
@@ -45,6 +48,15 @@ static const SettingDef settings_table[] = {
     FIELD(output_format_binary_write_json_as_string, SETTING_BOOL, "Writes JSON in RowBinary as text."),
     FIELD(output_format_native_write_json_as_string, SETTING_BOOL, "Writes JSON in Native as text."),
     FIELD(client_protocol_version, SETTING_COUNT, "The revision of the format Native that the client reads."),
+    FIELD(readonly, SETTING_COUNT, "Above 0, refuses statements that write. It cannot go back to 0."),
+    FIELD(limit, SETTING_COUNT, "The most rows to take from the outermost query; 0 for all."),
+    FIELD(offset, SETTING_COUNT, "Rows to skip in the outermost query."),
+    FIELD(max_result_rows, SETTING_COUNT, "The most rows in a result; 0 for no limit."),
+    {"result_overflow_mode", SETTING_OVERFLOW_MODE, offsetof(Settings, breaks_on_overflow), NULL,
+     "Whether a result past max_result_rows fails ('throw') or ends there ('break')."},
+    FIELD(max_execution_time, SETTING_SECONDS, "The seconds after which a statement fails; 0 for no limit."),
+    FIELD(max_memory_usage, SETTING_COUNT, "The most bytes that one statement may hold; 0 for no limit."),
+    {"additional_table_filters", SETTING_FIXED, 0, "{}", "Conditions on tables, in a SELECT's own SETTINGS only."},
 
     FIXED(aggregate_functions_null_for_empty, "0"),
     FIXED(allow_experimental_analyzer, "1"),
@@ -69,25 +81,26 @@ static const SettingDef settings_table[] = {
     FIXED(insert_null_as_default, "1"),
     FIXED(join_any_take_last_row, "0"),
     FIXED(join_default_strictness, "ALL"),
-    FIXED(limit, "0"),
-    FIXED(max_result_rows, "0"),
     FIXED(max_rows_to_read, "0"),
-    FIXED(offset, "0"),
     FIXED(short_circuit_function_evaluation, "enable"),
+    FIXED(timeout_overflow_mode, "throw"),
     FIXED(transform_null_in, "0"),
 
     IGNORED(allow_nondeterministic_mutations, "1"),
     IGNORED(alter_sync, "1"),
     IGNORED(async_insert, "0"),
+    IGNORED(async_insert_busy_timeout_ms, "200"),
+    IGNORED(async_insert_max_data_size, "10485760"),
     IGNORED(cancel_http_readonly_queries_on_client_close, "0"),
     IGNORED(compile_aggregate_expressions, "0"),
     IGNORED(compile_expressions, "0"),
-    IGNORED(enable_http_compression, "0"),
+    IGNORED(enable_http_compression, "1"),
     IGNORED(enable_json_type, "1"),
     IGNORED(enable_optimize_predicate_expression, "1"),
     IGNORED(group_by_two_level_threshold, "100000"),
     IGNORED(group_by_two_level_threshold_bytes, "50000000"),
     IGNORED(http_headers_progress_interval_ms, "100"),
+    IGNORED(http_zlib_compression_level, "3"),
     IGNORED(input_format_parallel_parsing, "1"),
     IGNORED(insert_distributed_sync, "0"),
     IGNORED(join_algorithm, "hash"),
@@ -119,6 +132,7 @@ static const SettingDef settings_table[] = {
     IGNORED(parallel_view_processing, "0"),
     IGNORED(preferred_block_size_bytes, "1000000"),
     IGNORED(priority, "0"),
+    IGNORED(select_sequential_consistency, "0"),
     IGNORED(send_progress_in_http_headers, "0"),
     IGNORED(use_query_cache, "0"),
     IGNORED(use_query_condition_cache, "0"),
@@ -134,8 +148,11 @@ static const char *const ignored_prefixes[] = {"allow_experimental_", "allow_sus
 enum { BLOCK_ROWS_MAX = 1 << 20 };
 
 Settings settings_default(const TimeZone *zone) {
-    return (Settings){
-        .zone = zone, .enable_positional_arguments = true, .max_block_size = BATCH_ROWS, .format_csv_delimiter = ','};
+    return (Settings){.zone = zone,
+                      .user = "default",
+                      .enable_positional_arguments = true,
+                      .max_block_size = BATCH_ROWS,
+                      .format_csv_delimiter = ','};
 }
 
 /* Values arrive as strings over HTTP, so every kind is read from text. Booleans become 0 and 1. */
@@ -162,7 +179,17 @@ static bool set_count(Settings *settings, const SettingDef *def, const char *tex
         if (!count) return refuse_value(def, text, "a positive number", err);
         count = MIN(count, (guint64)BLOCK_ROWS_MAX);
     }
+    if (field == &settings->readonly && *field && !count)
+        return FAIL(err, ERR_READONLY, "readonly cannot be turned off");
     *field = count;
+    return true;
+}
+
+static bool set_seconds(double *field, const SettingDef *def, const char *text, Error *err) {
+    double seconds;
+    if (!parse_double(str_from(text), &seconds) || !(seconds >= 0 && seconds <= UINT32_MAX))
+        return refuse_value(def, text, "a number of seconds", err);
+    *field = seconds;
     return true;
 }
 
@@ -174,6 +201,12 @@ static bool set_from_text(Settings *settings, const SettingDef *def, const char 
         *(bool *)field = *text == '1';
         return true;
     case SETTING_COUNT: return set_count(settings, def, text, err);
+    case SETTING_SECONDS: return set_seconds((double *)field, def, text, err);
+    case SETTING_OVERFLOW_MODE:
+        if (strcmp(text, "throw") != 0 && strcmp(text, "break") != 0)
+            return refuse_value(def, text, "'throw' or 'break'", err);
+        *(bool *)field = !strcmp(text, "break");
+        return true;
     case SETTING_CHAR:
         if (strlen(text) != 1) return refuse_value(def, text, "one character", err);
         *field = *text;
@@ -185,6 +218,7 @@ static bool set_from_text(Settings *settings, const SettingDef *def, const char 
     case SETTING_FIXED:
         if (!strcmp(text, def->value)) return true;
         error_set(err, ERR_NOT_IMPLEMENTED, "%s = %s is not supported", def->name, excerpt(str_from(text)).text);
+        if (def->value[0] == '{') return WITH_HINT(err, "give it in the SETTINGS clause of the SELECT itself");
         return WITH_HINT(err, "riffle always behaves as with %s = %s", def->name, def->value);
     case SETTING_IGNORED: return true;
     }
@@ -210,6 +244,8 @@ static const char *current_value(const Settings *settings, const SettingDef *def
     switch (def->kind) {
     case SETTING_BOOL: return *(const bool *)field ? "1" : "0";
     case SETTING_COUNT: return arena_printf(arena, "%" PRIu64, *(const uint64_t *)field);
+    case SETTING_SECONDS: return arena_printf(arena, "%.10g", *(const double *)field);
+    case SETTING_OVERFLOW_MODE: return *(const bool *)field ? "break" : "throw";
     case SETTING_CHAR: return arena_text(arena, (Str){field, 1});
     case SETTING_ZONE: return timezone_name(settings->zone);
     default: return def->value;

@@ -18,6 +18,15 @@ typedef struct Settings {
     bool input_format_binary_read_json_as_string, output_format_binary_write_json_as_string;
     bool output_format_native_write_json_as_string;
     uint64_t client_protocol_version;
+
+    /* For each of these, 0 means no limit. */
+    uint64_t readonly, limit, offset, max_result_rows, max_memory_usage;
+    double max_execution_time; /* Seconds. */
+    bool breaks_on_overflow;   /* result_overflow_mode = 'break'. */
+
+    /* These are not set by settings_set. */
+    const char *user;  /* Outlives the engine. */
+    Str table_filters; /* additional_table_filters, borrowed from the query that is being planned. */
 } Settings;
 
 Settings settings_default(const TimeZone *zone);

@@ -3,11 +3,23 @@
 
 bool parser_at_query(const Parser *p) { return parser_at(p, "SELECT") || parser_at(p, "WITH"); }
 
+/* The like of {'t': 'x = 1'}, which is kept as text. */
+static bool parse_map_setting(Parser *p, Literal *value) {
+    Token first = parser_after(p, p->token);
+    if (!parser_at(p, "{") || (first.kind != TOKEN_STRING && !token_is(&first, STR("}")))) return false;
+    size_t begin = p->token.begin;
+    while (!p->failed && p->token.kind != TOKEN_END && !parser_at(p, "}")) parser_advance(p);
+    parser_expect(p, "}");
+    Str written = p->failed ? STR("") : str_slice(p->script->text, begin, p->previous.end);
+    *value = (Literal){LITERAL_STRING, .text = {arena_text(p->arena, written), written.size}};
+    return true;
+}
+
 void parser_settings(Parser *p, AstSettings *settings) {
     do {
         AstSetting setting = {.position = parser_position(p), .value = {LITERAL_BOOL, .unsigned_value = 1}};
         setting.name = parser_name(p, "a setting's name");
-        if (parser_accept(p, "=")) {
+        if (parser_accept(p, "=") && !parse_map_setting(p, &setting.value)) {
             size_t begin = p->token.begin;
             bool is_parameter = parser_at(p, "{");
             AstExpr *value = parser_primary(p);

@@ -189,7 +189,8 @@ static void parse_kill(Parser *p, AstStatement *statement) {
     parser_refuse_cluster(p);
     parser_expect(p, "WHERE");
     statement->where = parser_expr(p);
-    if (!parser_accept(p, "SYNC")) parser_accept(p, "ASYNC");
+    statement->waits = parser_accept(p, "SYNC");
+    if (!statement->waits) parser_accept(p, "ASYNC");
 }
 
 static const struct {

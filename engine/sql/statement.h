@@ -241,6 +241,7 @@ typedef struct AstStatement {
     bool explain_syntax;
     const char *path;
     AstExpr *where;
+    bool waits; /* KILL QUERY ... SYNC. */
 } AstStatement;
 
 /* Visits every expression and query of a definition, and the tables that its query reads. */

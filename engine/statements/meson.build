@@ -8,6 +8,7 @@ sources += files(
   'insert_stream.c',
   'insert_values.c',
   'pipeline.c',
+  'processes.c',
   'query_log.c',
   'rows.c',
   'run.c',

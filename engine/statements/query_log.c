@@ -33,7 +33,8 @@ static QueryLog *log_of(Engine *engine) {
 }
 
 /* Hides the value in `password = '...'` and in `PASSWORD '...'`, even if its end was cut off. */
-static void append_without_secrets(Buffer *out, Str text) {
+void query_log_write_text(Buffer *out, Str text) {
+    text.size = MIN(text.size, QUERY_LOG_TEXT_BYTES);
     size_t copied = 0;
     bool secret_follows = false;
     for (Token token = lex(text, 0); token.kind != TOKEN_END; token = lex(text, token.end)) {
@@ -59,10 +60,13 @@ static void add_to_totals(QueryLog *log, const QueryRecord *record) {
 
 void query_log_add(Engine *engine, const QueryRecord *record) {
     Entry entry = {*record};
-    append_without_secrets(&entry.strings, str_slice(record->text, 0, MIN(record->text.size, QUERY_LOG_TEXT_BYTES)));
+    query_log_write_text(&entry.strings, record->text);
     size_t text_bytes = entry.strings.size, database_bytes = strlen(record->database) + 1;
     buffer_append(&entry.strings, record->database, database_bytes);
     buffer_append(&entry.strings, record->exception, strlen(record->exception) + 1);
+    size_t id_begin = entry.strings.size;
+    buffer_append(&entry.strings, record->query_id, strlen(record->query_id) + 1);
+    entry.record.query_id = entry.strings.data + id_begin;
     entry.record.text = (Str){entry.strings.data, text_bytes};
     entry.record.database = entry.strings.data + text_bytes;
     entry.record.exception = entry.record.database + database_bytes;

@@ -10,7 +10,8 @@ void query_log_release(QueryLog **log);
 
 typedef struct QueryRecord {
     const char *kind; /* A string that lives for ever. */
-    const char *database;
+    const char *user; /* Outlives the engine. */
+    const char *database, *query_id;
     Str text;
     int64_t started_ns, duration_ns;
     uint64_t read_rows, read_bytes, written_rows, result_rows;
@@ -20,6 +21,8 @@ typedef struct QueryRecord {
 
 /* Keeps a copy, with the text cut short and its passwords hidden. */
 void query_log_add(Engine *engine, const QueryRecord *record);
+/* Appends a statement in that way. */
+void query_log_write_text(Buffer *out, Str text);
 /* Oldest first, and under the log's lock. */
 void query_log_visit(Engine *engine, void (*visit)(void *context, const QueryRecord *record), void *context);
 void query_log_totals(Engine *engine, StatementTotals out[STATEMENT_CLASSES]); /* Of all that were ever added. */

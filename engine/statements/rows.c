@@ -22,6 +22,7 @@ static Column *next_column(Rows *rows) {
 void rows_add_bytes(Rows *rows, Str bytes) { column_append_string(next_column(rows), bytes); }
 void rows_add_text(Rows *rows, const char *text) { rows_add_bytes(rows, str_from(text ? text : "")); }
 void rows_add_number(Rows *rows, uint64_t number) { column_append_integer(next_column(rows), number); }
+void rows_add_float(Rows *rows, double number) { column_append_float(next_column(rows), number); }
 
 void rows_add_optional(Rows *rows, bool present, uint64_t number) {
     if (present)

@@ -17,5 +17,6 @@ static inline void rows_release(Rows *rows) { batch_release(&rows->batch); }
 void rows_add_bytes(Rows *rows, Str bytes);
 void rows_add_text(Rows *rows, const char *text); /* NULL gives the empty string. */
 void rows_add_number(Rows *rows, uint64_t number);
+void rows_add_float(Rows *rows, double number);
 void rows_add_optional(Rows *rows, bool present, uint64_t number); /* NULL or zero unless present. */
 void rows_add_time(Rows *rows, int64_t ns);                        /* To a DateTime; 0 is absent. */

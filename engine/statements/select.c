@@ -2,6 +2,8 @@
 #include "engine/engine_state.h"
 #include "engine/statements/run.h"
 
+#include <inttypes.h>
+
 /* Nothing is sent before this much has gathered, so that an early failure is still answered as one. */
 enum { FLUSH_BYTES = 64 << 10 };
 
@@ -10,7 +12,8 @@ typedef struct Output {
     const OutputFormat *format;
     Encoder *encoder;
     Buffer bytes;
-    bool has_begun;
+    const Settings *settings;
+    bool has_begun, is_full;
 } Output;
 
 static void output_release(Output *output) {
@@ -22,6 +25,7 @@ static bool output_open(Output *output, const Schema *schema, const Settings *se
     const Run *run = output->run;
     const char *format = run->statement->format ? run->statement->format : run->request->default_format;
     TRY(run->engine->host.find_output_format(format ? format : "TabSeparated", &output->format, err));
+    output->settings = settings;
     output->encoder = output->format->open(output->format, schema, settings);
     output->encoder->begin(output->encoder, &output->bytes);
     return true;
@@ -29,7 +33,10 @@ static bool output_open(Output *output, const Schema *schema, const Settings *se
 
 static bool output_flush(Output *output, Error *err) {
     const Request *request = output->run->request;
-    if (!output->has_begun && request->begin_result) request->begin_result(request->context, output->format);
+    MEMORY_ACCOUNT(NULL); /* What the host keeps of the bytes is freed elsewhere. */
+    output->run->exec.progress->result_bytes += output->bytes.size;
+    if (!output->has_begun && request->begin_result)
+        request->begin_result(request->context, output->format, output->settings);
     output->has_begun = true;
     if (output->bytes.size) TRY(request->write(request->context, buffer_str(&output->bytes), err));
     output->bytes.size = 0;
@@ -38,8 +45,13 @@ static bool output_flush(Output *output, Error *err) {
 
 static bool output_take(void *context, const Batch *batch, Error *err) {
     Output *output = context;
-    output->run->result_rows += batch->rows;
-    output->encoder->encode(output->encoder, batch, &output->bytes);
+    uint64_t most = output->settings->max_result_rows, room = most ? most - output->run->result_rows : UINT64_MAX;
+    AUTO(batch) Batch *kept = batch->rows > room ? batch_slice(batch, 0, room) : batch_retain(batch);
+    output->run->result_rows += kept->rows;
+    output->encoder->encode(output->encoder, kept, &output->bytes);
+    output->is_full = kept->rows < batch->rows && output->settings->breaks_on_overflow;
+    if (kept->rows < batch->rows)
+        return FAIL(err, ERR_TOO_MANY_ROWS_OR_BYTES, "the result has more rows than max_result_rows, %" PRIu64, most);
     return output->bytes.size < FLUSH_BYTES || output_flush(output, err);
 }
 
@@ -54,7 +66,7 @@ static bool output_close(Output *output, Error *err) {
 bool send_rows(Run *run, const Schema *schema, const Batch *rows, Error *err) {
     AUTO(output) Output output = {run};
     TRY(output_open(&output, schema, &run->settings, err));
-    if (rows->rows) TRY(output_take(&output, rows, err));
+    if (rows->rows) TRY(output_take(&output, rows, err) || output.is_full);
     return output_close(&output, err);
 }
 
@@ -75,6 +87,6 @@ bool run_select(Run *run, Error *err) {
     TRY(query_plan(&run->planning, run->statement->query, &query, err));
     AUTO(output) Output output = {run};
     TRY(output_open(&output, query_schema(query), query_settings(query), err));
-    TRY(query_run(query, &run->exec, (BatchSink){output_take, &output}, err));
+    TRY(query_run(query, &run->exec, (BatchSink){output_take, &output}, err) || output.is_full);
     return output_close(&output, err);
 }

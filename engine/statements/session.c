@@ -1,10 +1,12 @@
 /* Sessions, and the loop over a script's statements. */
 #include "engine/engine_state.h"
 #include "engine/sql/format.h"
+#include "engine/statements/processes.h"
 #include "engine/statements/query_log.h"
 #include "engine/statements/run.h"
 
 #include <glib.h>
+#include <math.h>
 
 enum { PARAMETERS_MAX = 1024 };
 static const char parameter_prefix[] = "param_";
@@ -18,13 +20,21 @@ struct Session {
     Engine *engine;
     char *database;
     Settings settings;
+    const User *user;
     VEC(Parameter) parameters;
 };
 
-Session *session_new(Engine *engine) {
+Session *session_new_for(Engine *engine, const User *user) {
     Session *session = NEW(Session);
-    *session = (Session){engine, memory_copy_text(STR("default")), engine->settings};
+    *session = (Session){engine, memory_copy_text(STR("default")), engine->settings, user};
+    session->settings.user = user->name;
+    session->settings.readonly = user->read_only;
     return session;
+}
+
+Session *session_new(Engine *engine) {
+    static const User owner = {"default"};
+    return session_new_for(engine, &owner);
 }
 
 void session_release(Session **session) {
@@ -87,7 +97,7 @@ static bool apply_settings(Settings *settings, const AstSettings *changes, Error
     return true;
 }
 
-/* The run's settings already have the new values. */
+/* The run has shown that the new values are valid. */
 static bool run_set(Session *session, const Run *run, Error *err) {
     VEC_EACH (setting, &run->statement->settings) {
         if (!g_str_has_prefix(setting->name, parameter_prefix)) continue;
@@ -100,14 +110,10 @@ static bool run_set(Session *session, const Run *run, Error *err) {
             buffer_append_str(&text, setting->value.text);
         TRY(session_set(session, setting->name, buffer_str(&text), err));
     }
-    session->settings = run->settings;
-    return true;
+    return apply_settings(&session->settings, &run->statement->settings, err);
 }
 
-static bool run_unsupported(Run *run, Error *err) {
-    return FAIL(err, ERR_NOT_IMPLEMENTED, "%s is not supported",
-                run->statement->kind == AST_BACKUP ? "BACKUP" : "KILL QUERY");
-}
+static bool run_unsupported(Run *run, Error *err) { return FAIL(err, ERR_NOT_IMPLEMENTED, "BACKUP is not supported"); }
 
 static const struct {
     const char *name; /* In system.query_log. */
@@ -125,7 +131,7 @@ static const struct {
     [AST_INSERT] = {"Insert", .run = run_insert},
     [AST_SYSTEM] = {"System", .run = run_system},
     [AST_BACKUP] = {"Backup", .run = run_unsupported},
-    [AST_KILL_QUERY] = {"KillQuery", .run = run_unsupported},
+    [AST_KILL_QUERY] = {"KillQuery", true, run_kill_query},
     [AST_CREATE] = {"Create", .change = run_create},
     [AST_DROP] = {"Drop", .change = run_drop},
     [AST_DETACH] = {"Drop", .change = run_detach},
@@ -137,15 +143,40 @@ static const struct {
     [AST_OPTIMIZE] = {"Optimize", .change = run_optimize},
 };
 
+static uint64_t tighter(uint64_t a, uint64_t b) { return a && (!b || a < b) ? a : b; }
+static uint64_t whole_ms(double seconds) { return (uint64_t)ceil(seconds * MS_PER_SECOND); }
+
+/* The limits in a query's own SETTINGS must hold from its start, so they cannot wait for the planner. */
+static void impose_limits(const User *user, const Run *run, Process *process) {
+    Settings settings = run->settings;
+    const AstQuery *query = run->statement->query;
+    while (query && query->operands.count) query = query->operands.items[query->operands.count - 1];
+    Error reported_by_planner;
+    if (query)
+        VEC_EACH (change, &query->settings)
+            (void)!settings_set(&settings, change->name, &change->value, &reported_by_planner);
+    uint64_t allowed_ms = tighter(whole_ms(settings.max_execution_time), whole_ms(user->max_execution_time));
+    if (allowed_ms) run->exec.progress->deadline_ms = monotonic_ms() + (int64_t)allowed_ms;
+    process->memory.limit_bytes = tighter(settings.max_memory_usage, user->max_memory_usage);
+}
+
 static bool dispatch(Session *session, Run *run, Error *err) {
     const AstStatement *statement = run->statement;
-    if (run->request->read_only && !kinds[statement->kind].only_reads)
-        return FAIL(err, ERR_READONLY, "this request is read-only, and the statement would change something");
+    if ((run->request->read_only || run->settings.readonly) && !kinds[statement->kind].only_reads)
+        return FAIL(err, ERR_READONLY, "this %s is read-only, and the statement would change something",
+                    session->user->read_only ? "user" : "request");
     /* A statement must be able to start at the memory limit: it may be the DROP that makes room. */
     TRY(exec_check(&run->exec, err) || err->code == ERR_MEMORY_LIMIT_EXCEEDED);
     TRY(apply_settings(&run->settings, &statement->settings, err));
     if (statement->kind == AST_SET) return run_set(session, run, err);
     if (statement->kind == AST_USE) return session_use(session, statement->table.name, err);
+
+    AUTO(process) Process process = {.kind = kinds[statement->kind].name,
+                                     .user = session->user->name,
+                                     .query_id = run->request->query_id ? run->request->query_id : ""};
+    impose_limits(session->user, run, &process);
+    TRY(process_begin(&process, run, err));
+    MEMORY_ACCOUNT(&process.memory);
     if (kinds[statement->kind].run) {
         MEMORY_USE(MEMORY_FOR_QUERIES);
         return kinds[statement->kind].run(run, err);
@@ -159,14 +190,19 @@ static bool dispatch(Session *session, Run *run, Error *err) {
 static bool run_statement(Session *session, Run *run, Error *err) {
     Progress own_progress = {0}, *progress = run->request->progress ? run->request->progress : &own_progress;
     progress->read_rows = progress->read_bytes = 0;
+    progress->deadline_ms = 0;
     AUTO(snapshot) Snapshot *snapshot = engine_snapshot(run->engine);
     run->exec = engine_exec(run->engine, snapshot, progress);
     run->planning =
         (Planning){run->arena, snapshot->catalog, arena_text(run->arena, str_from(session->database)), &run->settings};
 
     bool succeeded = dispatch(session, run, err) || WITH_POSITION(err, run->statement->position);
+    progress->written_rows += succeeded ? run->written_rows : 0;
+    progress->result_rows += run->result_rows;
     query_log_add(run->engine, &(QueryRecord){.kind = kinds[run->statement->kind].name,
                                               .database = run->planning.database,
+                                              .user = session->user->name,
+                                              .query_id = run->request->query_id ? run->request->query_id : "",
                                               .text = run->statement->text,
                                               .started_ns = run->exec.now_ns,
                                               .duration_ns = run_elapsed_ns(run),
@@ -185,6 +221,8 @@ static bool run_script(Session *session, const Request *request, Error *err) {
         AUTO(arena) Arena *arena = arena_new();
         Run run = {session->engine, request, &script, .arena = arena, .settings = session->settings};
         run.started_ns = run_elapsed_ns(&run);
+        for (const Setting *each = request->settings; each && each < request->settings + request->setting_count; each++)
+            TRY(settings_set(&run.settings, each->name, &(Literal){LITERAL_STRING, .text = each->value}, err));
         TRY(parse_statement(&script, arena, &run.statement, err));
         if (run.statement) TRY(run_statement(session, &run, err));
     }

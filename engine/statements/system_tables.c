@@ -18,6 +18,9 @@ typedef struct FunctionRow {
     bool is_aggregate, any_case;
 } FunctionRow;
 
+/* The last columns of system.functions are empty. They are there because editors select them. */
+enum { UNDOCUMENTED_FUNCTION_COLUMNS = 4 };
+
 static void add_function(const SystemScan *scan, const FunctionRow *function) {
     rows_add_text(scan->rows, function->name);
     rows_add_number(scan->rows, function->is_aggregate);
@@ -28,6 +31,8 @@ static void add_function(const SystemScan *scan, const FunctionRow *function) {
     rows_add_text(scan->rows, function->doc);
     rows_add_text(scan->rows, function->example);
     rows_add_text(scan->rows, function->example_result);
+    rows_add_text(scan->rows, function->example);
+    for (size_t i = 0; i < UNDOCUMENTED_FUNCTION_COLUMNS; i++) rows_add_text(scan->rows, NULL);
 }
 
 static void add_function_and_aliases(const SystemScan *scan, FunctionRow function, const char *const *aliases,
@@ -63,6 +68,7 @@ static void fill_settings(const SystemScan *scan) {
         rows_add_number(scan->rows, setting.changed);
         rows_add_text(scan->rows, setting.doc);
         rows_add_text(scan->rows, setting.type);
+        rows_add_number(scan->rows, false);
     }
 }
 
@@ -87,6 +93,8 @@ static void add_query(void *context, const QueryRecord *record) {
     rows_add_text(rows, record->kind);
     rows_add_number(rows, record->code);
     rows_add_text(rows, record->exception);
+    rows_add_text(rows, record->user);
+    rows_add_text(rows, record->query_id);
 }
 
 static void fill_query_log(const SystemScan *scan) { query_log_visit(scan->exec->engine, add_query, (void *)scan); }
@@ -144,13 +152,16 @@ static const SystemTable *const tables[] = {
     &system_tables,
     &system_columns,
     &system_parts,
+    &system_processes,
     &(const SystemTable){"one", "dummy UInt8", fill_one},
     &(const SystemTable){"functions",
                          "name String, is_aggregate UInt8, case_insensitive UInt8, alias_to String, create_query "
                          "String, origin Enum8('System' = 0, 'SQLUserDefined' = 1), description String, "
-                         "example String, example_result String",
+                         "example String, example_result String, examples String, syntax String, arguments String, "
+                         "returned_value String, categories String",
                          fill_functions},
-    &(const SystemTable){"settings", "name String, value String, changed UInt8, description String, type String",
+    &(const SystemTable){"settings",
+                         "name String, value String, changed UInt8, description String, type String, readonly UInt8",
                          fill_settings},
     &(const SystemTable){"query_log",
                          "type Enum8('QueryStart' = 1, 'QueryFinish' = 2, 'ExceptionBeforeStart' = 3, "
@@ -158,7 +169,7 @@ static const SystemTable *const tables[] = {
                          "event_time_microseconds DateTime64(6), query_start_time DateTime, query_duration_ms UInt64, "
                          "read_rows UInt64, read_bytes UInt64, written_rows UInt64, result_rows UInt64, "
                          "current_database LowCardinality(String), query String, query_kind LowCardinality(String), "
-                         "exception_code Int32, exception String",
+                         "exception_code Int32, exception String, user LowCardinality(String), query_id String",
                          fill_query_log},
     &(const SystemTable){"kafka_consumers",
                          "database String, table String, consumer_id String, `assignments.topic` Array(String), "

@@ -21,3 +21,4 @@ typedef struct SystemTable {
 } SystemTable;
 
 extern const SystemTable system_databases, system_tables, system_columns, system_parts; /* system_catalog.c */
+extern const SystemTable system_processes;                                              /* processes.c */

@@ -146,6 +146,7 @@ bool engine_insert(Engine *engine, const Staging *staging, Error *err) {
     if (!staging->tables.count) return true;
     VEC_EACH (table, &staging->entered)
         if ((*table)->source || (*table)->feeds_kafka) TRY(outbox_admit(engine, err));
+    MEMORY_ACCOUNT(NULL); /* This thread may go on to commit the rows of others. */
     WaitingInsert insert = {staging, .err = err};
     {
         LOCK(&engine->mutex);

@@ -40,7 +40,7 @@ def test_parameters_and_headers(daemon: Daemon) -> None:
     ("POST", {"query": "SELECT (1"}, 400, "Code: 62. ", "SYNTAX_ERROR"),
     ("POST", {"query": "SELECT * FROM nothing"}, 404, "Code: 60. ", "UNKNOWN_TABLE"),
     ("POST", {"query": "SELECT 1", "no_such_setting": "1"}, 404, "Code: 115. ", "UNKNOWN_SETTING"),
-    ("POST", {"query": "SELECT 1", "compress": "1"}, 501, "Code: 48. ", "NOT_IMPLEMENTED"),
+    ("POST", {"query": "SELECT 1", "extremes": "1"}, 501, "Code: 48. ", "NOT_IMPLEMENTED"),
     ("GET", {"query": "CREATE DATABASE d"}, 500, "Code: 164. ", "READONLY"),
 ])
 def test_errors_have_clickhouses_shape(daemon: Daemon, method: str, parameters: dict[str, str], status: int,
