@@ -40,6 +40,7 @@ libraries = [
   dependency('libcurl', version: '>= 7.84'),
   dependency('inih'),
   dependency('libsystemd'),
+  dependency('libedit', include_type: 'system'),
   dependency('yajl'),
 ]
 

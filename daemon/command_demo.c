@@ -4,6 +4,7 @@
 #include "daemon/demo/mock_kafka.h"
 #include "daemon/demo/scenes.h"
 #include "daemon/log.h"
+#include "daemon/screen.h"
 #include "daemon/status_text.h"
 #include "daemon/streams.h"
 #include "engine/base/wakeup.h"
@@ -112,7 +113,7 @@ static bool show_frame(const Demo *demo, HttpClient *client, Error *err) {
         TRY(http_client_get(client, buffer_text(&target), &frame, err));
     }
     write_invitation(demo, &frame);
-    return status_text_show_frame(buffer_str(&frame), err);
+    return screen_show_frame(buffer_str(&frame), err);
 }
 
 static void *watch(void *context) {

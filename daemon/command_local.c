@@ -1,6 +1,5 @@
 #include "daemon/command.h"
 #include "daemon/host.h"
-#include "daemon/streams.h"
 #include "daemon/terminal.h"
 #include "engine/session.h"
 #include "engine/types/timezone.h"
@@ -14,12 +13,14 @@ static bool set_in_session(void *session, const char *name, Str value, Error *er
     return session_set(session, name, value, err);
 }
 
-static bool run_in_session(void *session, Str script, ByteSource *data, Error *err) {
+static bool run_in_session(void *session, const ScriptJob *job, Error *err) {
     Request request = {
-        .script = script,
-        .data = data,
+        .script = job->script,
+        .data = job->data,
         .default_format = terminal_format(&flags.terminal),
-        .write = stream_write_stdout,
+        .progress = job->progress,
+        .context = job->context,
+        .write = job->write,
     };
     return session_run(session, &request, err);
 }

@@ -15,6 +15,9 @@ static struct {
 
 typedef struct Remote {
     HttpClient *client;
+    HttpClient *follower; /* Asks about the running statement, on a connection of its own. */
+    const char *id;       /* Of the session, and of each statement in turn. */
+    const ScriptJob *job;
     Buffer target;
     size_t lasting_target_bytes; /* What follows them is sent only until the session has taken it in. */
     bool has_session;
@@ -29,6 +32,7 @@ static void remote_release(Remote *remote) {
         remote->has_session = !http_client_get(remote->client, buffer_text(&remote->target), &unused, &ignored);
     }
     http_client_release(&remote->client);
+    http_client_release(&remote->follower);
     buffer_release(&remote->target);
 }
 
@@ -42,7 +46,8 @@ static bool post(Remote *remote, Str text, ByteSource *data, Error *err) {
                            .is_post = true,
                            .text = text,
                            .data = data,
-                           .write = stream_write_stdout};
+                           .context = remote->job->context,
+                           .write = remote->job->write};
     remote->has_session = true;
     TRY(http_client_send(remote->client, &request, err));
     remote->target.size = remote->lasting_target_bytes;
@@ -106,26 +111,51 @@ static bool place_in_script(Error *err, Str script, size_t statement_begin) {
     return false;
 }
 
-static bool run_remotely(void *remote, Str script, ByteSource *data, Error *err) {
+static bool run_remotely(void *context, const ScriptJob *job, Error *err) {
+    Remote *remote = context;
+    remote->job = job;
+    Str script = job->script;
     for (size_t at = 0;;) {
         AUTO(arena) Arena *arena = arena_new();
         Outline outline = outline_statement(script, at, arena);
         if (outline.begin == outline.end) return true;
-        if (!post_statement(remote, script, &outline, data, err)) return place_in_script(err, script, outline.begin);
+        if (job->progress && job->progress->cancelled) return FAIL(err, ERR_QUERY_WAS_CANCELLED, "cancelled");
+        if (!post_statement(remote, script, &outline, job->data, err))
+            return place_in_script(err, script, outline.begin);
         at = outline.next;
     }
 }
 
+static bool take_counts(void *context, Str bytes, Error *err) {
+    Progress *progress = context;
+    g_autofree char *text = g_strndup(bytes.data, bytes.size);
+    char *rest;
+    progress->read_rows = g_ascii_strtoull(text, &rest, 10);
+    progress->read_bytes = g_ascii_strtoull(rest, NULL, 10);
+    return true;
+}
+
+/* Killing, unlike hanging up, leaves the daemon to say whether the statement took effect first. */
+static void follow_remotely(void *context, Progress *progress) {
+    Remote *remote = context;
+    const char *action = progress->cancelled ? "KILL QUERY" : "SELECT read_rows, read_bytes FROM system.processes";
+    g_autofree char *text = g_strdup_printf("%s WHERE query_id = '%s'", action, remote->id);
+    HttpRequest request = {"/", str_from(text), .is_post = true, .context = progress, .write = take_counts};
+    Error ignored; /* The statement's own request will fail too. */
+    if (!http_client_send(remote->follower, &request, &ignored)) progress->read_rows = 0;
+}
+
 static bool run_sql(Error *err) {
-    AUTO(remote) Remote remote = {.client = http_client_new(flags.socket)};
-    g_autofree char *session_id = g_uuid_string_random();
+    g_autofree char *id = g_uuid_string_random();
+    AUTO(remote) Remote remote = {http_client_new(flags.socket), http_client_new(flags.socket), id};
     buffer_append_char(&remote.target, '/');
-    http_target_add(&remote.target, "session_id", str_from(session_id));
+    http_target_add(&remote.target, "session_id", str_from(id));
+    http_target_add(&remote.target, "query_id", str_from(id));
     http_target_add(&remote.target, "session_timeout", STR("3600"));
     http_target_add(&remote.target, "default_format", str_from(terminal_format(&flags.terminal)));
     remote.lasting_target_bytes = remote.target.size;
     if (flags.terminal.database) http_target_add(&remote.target, "database", str_from(flags.terminal.database));
-    return terminal_run(&flags.terminal, (ScriptRunner){&remote, set_remotely, run_remotely}, err);
+    return terminal_run(&flags.terminal, (ScriptRunner){&remote, set_remotely, run_remotely, follow_remotely}, err);
 }
 
 const Command sql_command = {

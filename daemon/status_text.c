@@ -1,12 +1,7 @@
 #include "daemon/status_text.h"
 
-#include "daemon/streams.h"
-
 #include <glib.h>
-#include <unistd.h>
 #include <yajl/yajl_tree.h>
-
-#define CURSOR_HOME_AND_CLEAR "\033[H\033[J"
 
 typedef struct Cell {
     char text[32];
@@ -194,13 +189,4 @@ bool status_text_fetch(HttpClient *client, bool lists_partitions, Buffer *out, E
     write_tables(out, member(status, "tables"));
     yajl_tree_free(status);
     return true;
-}
-
-bool status_text_show_frame(Str frame, Error *err) {
-    AUTO(buffer) Buffer screen = {0};
-    bool is_terminal = isatty(STDOUT_FILENO);
-    if (is_terminal) buffer_append_text(&screen, CURSOR_HOME_AND_CLEAR);
-    buffer_append_str(&screen, frame);
-    if (!is_terminal) buffer_append_char(&screen, '\n');
-    return stream_write(STDOUT_FILENO, buffer_str(&screen), err);
 }

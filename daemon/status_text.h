@@ -6,5 +6,3 @@
 
 MUST_USE bool status_text_fetch(HttpClient *client, bool lists_partitions, Buffer *out, Error *err);
 MUST_USE bool status_fetch_reloads(HttpClient *client, ReloadStatus *out, Error *err); /* Without the time. */
-/* Shows one frame of a live view: in place on a terminal, else one after another. */
-MUST_USE bool status_text_show_frame(Str frame, Error *err);

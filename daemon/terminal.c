@@ -1,8 +1,10 @@
 #include "daemon/terminal.h"
 
+#include "daemon/prompt/progress_line.h"
+#include "daemon/prompt/prompt.h"
 #include "daemon/streams.h"
 
-#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *terminal_format(const TerminalFlags *flags) {
@@ -21,33 +23,13 @@ static bool set_parameters(char **parameters, ScriptRunner runner, Error *err) {
     return true;
 }
 
-/* Reads lines up to one that ends with a semicolon. False when the user leaves. */
-static bool read_entry(Buffer *entry) {
-    g_autofree char *line = NULL;
-    size_t capacity = 0;
-    for (entry->size = 0;;) {
-        (void)fputs(entry->size ? "      > " : "riffle> ", stderr);
-        if (getline(&line, &capacity, stdin) < 0) {
-            (void)fputc('\n', stderr);
-            return false;
-        }
-        Str words = str_trim(str_from(line));
-        bool is_last = words.size && words.data[words.size - 1] == ';';
-        Str word = str_slice(words, 0, words.size - is_last);
-        if (!entry->size && (str_equal_ignoring_case(word, STR("exit")) || str_equal_ignoring_case(word, STR("quit"))))
-            return false;
-        if (entry->size || words.size) buffer_append_text(entry, line);
-        if (is_last) return true;
-    }
-}
-
-static void run_prompt(ScriptRunner runner) {
-    (void)fputs("riffle " RIFFLE_VERSION ". End a statement with a semicolon; leave with Ctrl-D.\n", stderr);
-    AUTO(buffer) Buffer entry = {0};
-    Error err;
-    while (read_entry(&entry))
-        if (!runner.run(runner.context, buffer_str(&entry), NULL, &err))
-            (void)fprintf(stderr, "%s\n", error_text(&err).text);
+/* A pager at the end of a pipe owns the screen, so there is no progress line then. Ctrl-C is left to end the process:
+ * it also ends whatever feeds standard input, and an INSERT must not take that for the end of its rows. */
+static bool run_script(ScriptRunner runner, Str script, ByteSource *data, Error *err) {
+    struct stat output;
+    if (isatty(STDERR_FILENO) && !fstat(STDOUT_FILENO, &output) && !S_ISFIFO(output.st_mode))
+        return run_with_progress_line(runner, script, data, &(Progress){0}, err);
+    return runner.run(runner.context, &(ScriptJob){script, data, .write = stream_write_stdout}, err);
 }
 
 bool terminal_run(const TerminalFlags *flags, ScriptRunner runner, Error *err) {
@@ -56,12 +38,12 @@ bool terminal_run(const TerminalFlags *flags, ScriptRunner runner, Error *err) {
     AUTO(buffer) Buffer script = {0};
     if (flags->query) {
         buffer_append_text(&script, flags->query);
-        return runner.run(runner.context, buffer_str(&script), input, err);
+        return run_script(runner, buffer_str(&script), input, err);
     }
     if (!input) {
-        run_prompt(runner);
+        prompt_run(runner);
         return true;
     }
     TRY(stream_fill(input, SIZE_MAX, &script, err));
-    return runner.run(runner.context, buffer_str(&script), NULL, err);
+    return run_script(runner, buffer_str(&script), NULL, err);
 }

@@ -1,7 +1,7 @@
 /* What `riffle local` and `riffle sql` share: where the statements come from, and how results look. */
 #pragma once
 
-#include "engine/formats.h"
+#include "daemon/runner.h"
 
 #include <glib.h>
 
@@ -20,12 +20,6 @@ typedef struct TerminalFlags {
 // clang-format on
 
 const char *terminal_format(const TerminalFlags *flags); /* A table on a terminal, else TabSeparated. */
-
-typedef struct ScriptRunner {
-    void *context;
-    bool (*set)(void *context, const char *name, Str value, Error *err); /* As session_set. */
-    bool (*run)(void *context, Str padded_script, ByteSource *data_or_null, Error *err);
-} ScriptRunner;
 
 /* Runs the query with standard input as its data; or the script on standard input; or a prompt, if that is a terminal.
  */

@@ -75,7 +75,8 @@ async function runSql(sql, signal) {
 
 const baseType = (column) => (column.type ?? "").replace(/^(?:(?:Nullable|LowCardinality)\(|SimpleAggregateFunction\(\w+, )+/, "");
 const isNumeric = (column) => /^(U?Int\d|Float|Decimal)/.test(baseType(column));
-const cellText = (value) => (typeof value === "string" ? value : value === null ? "NULL" : JSON.stringify(value));
+const jsonText = (value) => (Array.isArray(value) ? `[${value.map(jsonText).join(", ")}]` : JSON.stringify(value));
+const cellText = (value) => (typeof value === "string" ? value : value === null ? "NULL" : jsonText(value));
 
 function rowsTable(columns, rows) {
   const classes = columns.map((column) => (isNumeric(column) ? "number" : ""));

@@ -53,7 +53,8 @@ function describeOutput(output, rate) {
 
 function describeTable(table, rate) {
   const growth = Math.round(rate) ? ` · ${rate > 0 ? "+" : ""}${formatShort(rate)}/s` : "";
-  return { isFlowing: rate !== 0, lines: [`${formatCount(table.rows)} rows`, formatBytes(table.stored_bytes) + growth] };
+  const unit = /^(Aggregating|Summing)/.test(table.engine) ? "unmerged rows" : "rows";
+  return { isFlowing: rate !== 0, lines: [`${formatCount(table.rows)} ${unit}`, formatBytes(table.stored_bytes) + growth] };
 }
 
 // `moment` and `earlier` are what main.js keeps of two polls.
@@ -87,7 +88,8 @@ class PipelineGraph {
   }
 
   routeEdges() {
-    const middle = (box) => box.offsetTop + box.offsetHeight / 2;
+    const { top } = this.container.getBoundingClientRect();
+    const middle = (box) => box.getBoundingClientRect().top - top + box.getBoundingClientRect().height / 2;
     const ends = this.edges.map(({ from, to }) => {
       const [start, end] = [this.boxes[from], this.boxes[to]];
       return [start.offsetLeft + start.offsetWidth, middle(start), end.offsetLeft - ARROW_PIXELS, middle(end)];

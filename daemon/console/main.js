@@ -12,7 +12,7 @@ async function fetchMoment() {
   if (!response.ok) throw new Error(await response.text());
   const status = await response.json();
   const index = (list) => new Map(list.map((item) => [keyOf(item), item]));
-  return { time: Date.now(), status, sources: index(status.sources), tables: index(status.tables), outputs: index(status.outbox?.outputs ?? []) };
+  return { time: Date.now(), status, sources: index(status.sources), tables: index(status.tables), outputs: index(status.outbox.outputs) };
 }
 
 function showConnection(isLive) {

@@ -26,7 +26,7 @@ const TILES = [
   {
     title: "Outbox", format: formatCount,
     value: ({ outputs }) => sum([...outputs.values()], (output) => output.waiting_messages),
-    note: () => "messages to send",
+    note: ({ status }) => `messages to send, ${formatBytes(status.outbox.stored_bytes)}`,
   },
   {
     title: "Last commit", format: (ms) => `${ms.toFixed(1)} ms`,

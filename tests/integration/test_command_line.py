@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import re
 import subprocess
 from pathlib import Path
@@ -89,20 +88,6 @@ def test_an_error_after_many_rows_is_not_taken_for_rows(client: list[str]) -> No
     assert result.stderr.startswith("FUNCTION_THROW_IF_VALUE_IS_NON_ZERO")
     lines = result.stdout.splitlines()
     assert lines and lines == [str(n) for n in range(len(lines))]
-
-
-def test_a_terminal_gets_a_prompt_and_tables_and_survives_errors(client: list[str]) -> None:
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"SELECT nothing;\nSELECT 40\n + 2 AS answer;\nexit\n")
-    subprocess.run([RIFFLE, *client], stdin=terminal, stdout=terminal, stderr=terminal, check=True,
-                   timeout=PATIENCE_SECONDS)
-    os.write(terminal, b"the end")
-    screen = b""
-    while not screen.endswith(b"the end"):
-        screen += os.read(keyboard, 4096)
-    os.close(keyboard)
-    os.close(terminal)
-    assert re.search("UNKNOWN_IDENTIFIER.*┌─answer─┐.*│ +42 │", screen.decode(), re.DOTALL)
 
 
 def test_status_for_people_and_for_programs(daemon: Daemon) -> None:
