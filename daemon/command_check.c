@@ -54,6 +54,7 @@ static bool check_pipeline(const Config *config, Error *err) {
     AUTO(host) Host *host = NULL;
     TRY(host_open(&options, &host, err));
     Engine *engine = host_engine(host);
+    TRY(engine_take_role(engine, config->shard, config->is_replica, err));
     if (config->pipelines.count)
         TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
     TRY(check_sources(engine, config, err));

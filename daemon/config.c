@@ -13,6 +13,7 @@ enum {
     LINE_BYTES_MAX = 16 << 10,
     SECTION_BYTES_MAX = 48, /* inih silently cuts longer names. */
     THREADS_MAX = 1024,
+    SHARDS_MAX = 65536,
     MEMORY_MIB_MIN = 16,
     DEFAULT_OUTBOX_BYTES = 1 << 30,
     CONNECTIONS_DEFAULT = 1000,
@@ -38,6 +39,7 @@ Config config_default(void) {
         .socket_mode = 0600,
         .zone = timezone_system(),
         .max_memory_bytes = host_default_memory_bytes(),
+        .shard = ONLY_SHARD,
         .outbox_max_bytes = DEFAULT_OUTBOX_BYTES,
         .threads = host_default_threads(),
         .log_priority = LOG_INFO,
@@ -78,6 +80,25 @@ static bool set_socket(Parsing *parsing, const char *value, Error *err) {
 
 static bool set_files_dir(Parsing *parsing, const char *value, Error *err) {
     return read_path(parsing, value, &parsing->config->files_dir, err);
+}
+
+static bool set_backup_dir(Parsing *parsing, const char *value, Error *err) {
+    return read_path(parsing, value, &parsing->config->backup_dir, err);
+}
+
+static bool set_shard(Parsing *parsing, const char *value, Error *err) {
+    g_auto(GStrv) numbers = g_strsplit(value, "/", -1);
+    guint64 index, count;
+    if (g_strv_length(numbers) != 2 || !g_ascii_string_to_unsigned(numbers[1], 10, 1, SHARDS_MAX, &count, NULL) ||
+        !g_ascii_string_to_unsigned(numbers[0], 10, 0, count - 1, &index, NULL))
+        return refuse_value(value, "an index from 0 and a count, such as 0/2 or 1/2", err);
+    parsing->config->shard = (Shard){(uint32_t)index, (uint32_t)count};
+    return true;
+}
+
+static bool set_replica(Parsing *parsing, const char *value, Error *err) {
+    parsing->config->is_replica = !strcmp(value, "true");
+    return parsing->config->is_replica || !strcmp(value, "false") || refuse_value(value, "true or false", err);
 }
 
 static bool add_pipeline(Parsing *parsing, const char *value, Error *err) {
@@ -190,6 +211,9 @@ static const struct {
     {"max_connections", set_max_connections},
     {"login_timeout", set_login_timeout},
     {"outbox_max_size", set_outbox_max_size},
+    {"backup_dir", set_backup_dir},
+    {"shard", set_shard},
+    {"replica", set_replica},
 };
 
 static bool set_server_key(Parsing *parsing, const char *name, const char *value, Error *err) {

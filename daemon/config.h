@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/http/users.h"
+#include "engine/operations.h"
 #include "engine/types/timezone.h"
 #include "ingest/kafka/properties.h"
 #include "sinks/parts/disk_store.h"
@@ -9,6 +10,9 @@
 typedef struct Config {
     Arena *arena; /* Holds the strings and lists. */
     const char *data_dir, *socket, *files_dir;
+    const char *backup_dir; /* NULL for one inside the data directory. */
+    Shard shard;
+    bool is_replica;
     unsigned socket_mode;
     VEC(const char *) pipelines; /* Files and directories. */
     const TimeZone *zone;

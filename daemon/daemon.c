@@ -62,6 +62,9 @@ static const HttpPage pages[] = {
 
 static void on_sources_changed(void *daemon) { kafka_sources_changed(((Daemon *)daemon)->kafka); }
 static void on_committed(void *daemon) { producers_note_commit(((Daemon *)daemon)->producers); }
+static bool seek(void *daemon, const Source *source, const Seek *to, Error *err) {
+    return kafka_seek(((Daemon *)daemon)->kafka, source, to, err);
+}
 static void describe_consumers(void *daemon, const Schema *schema, Batch *rows) {
     kafka_describe_consumers(((Daemon *)daemon)->kafka, schema, rows);
 }
@@ -89,17 +92,24 @@ HostOptions daemon_host_options(const Config *config) {
         .threads = config->threads,
         .zone = config->zone,
         .files_dir = config->files_dir,
+        .backup_dir =
+            config->backup_dir ? config->backup_dir : arena_printf(config->arena, "%s/backups", config->data_dir),
         .outbox_max_bytes = config->outbox_max_bytes,
     };
 }
 
 static bool open_engine(Daemon *daemon, Error *err) {
     const Config *config = daemon->config;
-    KafkaOptions kafka = {.sections = config->kafka, .readers_max = config->threads, .log = log_line};
+    KafkaOptions kafka = {.sections = config->kafka,
+                          .shard = config->shard,
+                          .is_replica = config->is_replica,
+                          .readers_max = config->threads,
+                          .log = log_line};
     daemon->kafka = kafka_new(&kafka);
     daemon->producers = producers_new(&kafka);
     HostOptions options = daemon_host_options(config);
     options.context = daemon;
+    options.seek = seek;
     options.committed = on_committed;
     options.sources_changed = on_sources_changed;
     options.describe_consumers = describe_consumers;
@@ -136,6 +146,7 @@ bool daemon_start(const Config *config, Daemon **out, Error *err) {
 
     TRY(open_engine(daemon, err));
     Engine *engine = host_engine(daemon->host);
+    TRY(engine_take_role(engine, config->shard, config->is_replica, err));
     producers_start(daemon->producers, engine);
     if (config->pipelines.count)
         TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));

@@ -58,6 +58,18 @@ static bool open_file(void *context, const char *path, ByteSource **out, Error *
     return WITH_HINT(err, "set files_dir in the configuration, or send the file with `riffle sql`");
 }
 
+static bool place_backup(void *context, const char *path, char **out, Error *err) {
+    const HostOptions *options = &((Host *)context)->options;
+    if (!options->is_local) return path_for_new_within(options->backup_dir, path, out, err);
+    *out = memory_copy_text(str_from(path));
+    return true;
+}
+
+static bool seek(void *context, const Source *source, const Seek *to, Error *err) {
+    const HostOptions *options = &((Host *)context)->options;
+    return options->seek(options->context, source, to, err);
+}
+
 static void notify(void *context, EngineEvent event) {
     Host *host = context;
     switch (event) {
@@ -102,6 +114,8 @@ bool host_reopen(Host *host, Error *err) {
         .open_file = open_file,
         .notify = notify,
         .describe_consumers = describe_consumers,
+        .seek = options->seek ? seek : NULL,
+        .place_backup = options->data_dir ? place_backup : NULL,
     };
     return engine_open(&lent, &host->engine, err);
 }

@@ -14,12 +14,14 @@ typedef struct HostOptions {
     uint64_t outbox_max_bytes; /* 0 for no bound. */
     /* Statements come from the process's own user, so they may read any file and set the clock. */
     bool is_local;
-    const char *files_dir; /* Otherwise they read only here; NULL for nowhere. */
+    const char *files_dir;  /* Otherwise they read only here; NULL for nowhere. */
+    const char *backup_dir; /* And they make backups only here. */
 
     void *context; /* These may be NULL, and follow the rules in EngineHost. */
     void (*sources_changed)(void *context);
     void (*committed)(void *context);
     void (*describe_consumers)(void *context, const Schema *schema, Batch *rows);
+    bool (*seek)(void *context, const Source *source, const Seek *seek, Error *err);
 } HostOptions;
 
 typedef struct Host Host;

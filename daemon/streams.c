@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { FILL_STEP_BYTES = 16 << 10 };
+enum { FILL_STEP_BYTES = 16 << 10, DIRECTORY_PERMISSIONS = 0750 };
 
 typedef struct FileSource {
     ByteSource source;
@@ -67,6 +67,22 @@ bool stream_open_within(const char *directory, const char *path, ByteSource **ou
     if (exists && !g_file_test(real_path, G_FILE_TEST_IS_REGULAR))
         return FAIL(err, ERR_CANNOT_OPEN_FILE, "%s is not a regular file", excerpt(str_from(path)).text);
     return stream_open(exists ? real_path : absolute, out, err);
+}
+
+bool path_for_new_within(const char *directory, const char *path, char **out, Error *err) {
+    char real_directory[PATH_MAX], real_parent[PATH_MAX];
+    if (g_mkdir_with_parents(directory, DIRECTORY_PERMISSIONS) || !realpath(directory, real_directory))
+        return FAIL(err, ERR_CANNOT_OPEN_FILE, "cannot use backup_dir %s: %s", directory, g_strerror(errno));
+    g_autofree char *absolute = g_canonicalize_filename(path, real_directory);
+    g_autofree char *parent = g_path_get_dirname(absolute), *name = g_path_get_basename(absolute);
+    g_autofree char *real_path = realpath(parent, real_parent) ? g_build_filename(real_parent, name, NULL) : NULL;
+    if (!real_path || !lies_within(real_directory, real_path)) {
+        error_set(err, ERR_PATH_ACCESS_DENIED, "%s is not in the daemon's backup_dir, nor in a directory there",
+                  excerpt(str_from(path)).text);
+        return WITH_HINT(err, "a plain name makes the backup under %s", directory);
+    }
+    *out = memory_copy_text(str_from(real_path));
+    return true;
 }
 
 bool stream_fill(ByteSource *source, size_t enough_bytes, Buffer *into, Error *err) {

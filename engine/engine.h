@@ -15,6 +15,9 @@ typedef enum EngineEvent {
     EVENT_COMMITTED,       /* Look at outbox_state again. */
 } EngineEvent;
 
+typedef struct Seek Seek;
+typedef struct Source Source;
+
 typedef struct EngineHost {
     Store *store;     /* Borrowed. */
     Workers *workers; /* May be NULL. */
@@ -32,6 +35,10 @@ typedef struct EngineHost {
     void (*notify)(void *context, EngineEvent event);
     /* Appends the rows of system.kafka_consumers. May be NULL. */
     void (*describe_consumers)(void *context, const Schema *schema, Batch *rows);
+    /* SYSTEM SEEK, which ends in engine_move_positions. NULL refuses it. */
+    bool (*seek)(void *context, const Source *source, const Seek *seek, Error *err);
+    /* The directory that BACKUP TO means by `path`, which the caller frees. NULL refuses it. */
+    bool (*place_backup)(void *context, const char *path, char **out, Error *err);
 } EngineHost;
 
 /* Recovers the last commit. */

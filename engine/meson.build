@@ -15,6 +15,7 @@ subdir('statements')
 sources += files(
   'engine.c',
   'format_of_path.c',
+  'operations.c',
   'source.c',
   'switches.c',
   'upkeep.c',

@@ -4,6 +4,7 @@
  * and then the consumer's own note. */
 #include "engine/catalog/change_state.h"
 #include "engine/outbox/queue.h"
+#include "engine/switches.h"
 #include "engine/views/dead_letters.h"
 
 #include <inttypes.h>
@@ -58,6 +59,29 @@ PositionList engine_positions(Engine *engine, const char *group, bool durable, A
     return positions;
 }
 
+bool engine_move_positions(Engine *engine, const char *group, const PositionList *positions, Error *err) {
+    AUTO(change) Change *change = change_begin(engine, NULL);
+    VEC_EACH (position, positions) store_position(change->draft, group, position);
+    return change_commit(change, err);
+}
+
+bool snapshot_has_positions(const Snapshot *snapshot) {
+    Str prefix = {"position", sizeof "position"};
+    size_t first = snapshot_seek_note(snapshot, prefix);
+    return first < snapshot->notes.count && str_starts_with(snapshot->notes.items[first]->key, prefix);
+}
+
+bool engine_check_consuming(Engine *engine, const Source *source, Error *err) {
+    AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
+    if (!switch_is_off(snapshot, SWITCH_CONSUMING, source)) return true;
+    error_set(err, ERR_ABORTED, "consuming was stopped");
+    return WITH_HINT(err, "SYSTEM START CONSUMING goes on");
+}
+
+static bool may_take(Engine *engine, const Delivery *delivery, Error *err) {
+    return (!delivery->rows && !delivery->dead_letter_count) || engine_check_consuming(engine, delivery->source, err);
+}
+
 bool engine_has_room(const Engine *engine, Error *err) {
     if (engine->commit_error.code) {
         *err = engine->commit_error;
@@ -100,6 +124,7 @@ DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *
     AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
     if (snapshot->catalog != delivery->list->catalog) return DELIVERY_STALE;
     const Object *source = catalog_by_id(snapshot->catalog, delivery->source->id);
+    if (!may_take(engine, delivery, err)) return DELIVERY_HELD;
     if (source->feeds_kafka && delivery->rows && !outbox_admit(engine, err)) return DELIVERY_HELD;
     Exec exec = engine_exec(engine, snapshot, NULL);
     AUTO(staging) Staging *staging = staging_new(&exec, source->table->zone);
@@ -107,7 +132,8 @@ DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *
 
     AUTO(change) Change *change = change_begin_quick(engine);
     if (change_catalog(change) != snapshot->catalog) return DELIVERY_STALE;
-    if (!change_insert(change, staging, err)) return DELIVERY_HELD;
+    /* Asked again under the lock, so that nothing arrives once SYSTEM STOP CONSUMING has been answered. */
+    if (!may_take(engine, delivery, err) || !change_insert(change, staging, err)) return DELIVERY_HELD;
     for (size_t i = 0; i < delivery->position_count; i++)
         store_position(change->draft, delivery->source->group, &delivery->positions[i]);
     change_publish(change, true);

@@ -25,7 +25,7 @@ typedef struct KafkaProperty {
     const char *name, *value; /* In librdkafka's spelling. */
 } KafkaProperty;
 
-typedef struct Source {
+struct Source {
     uint64_t id; /* Of the table. */
     const char *database, *name;
     const char *definition; /* Its CREATE statement: a consumer can carry on while this stays the same. */
@@ -36,6 +36,7 @@ typedef struct Source {
     bool streams_errors;   /* kafka_handle_error_mode = 'stream'. */
     size_t skip_bytes;     /* kafka_schema_registry_skip_bytes. */
     size_t max_batch_rows; /* kafka_max_block_size, or 0. */
+    bool is_broadcast;     /* Every shard reads all of it. */
     size_t max_rows_per_message;
     bool maps_virtuals_on_write; /* kafka_map_virtual_columns_on_write. */
     const InputFormat *format;
@@ -43,7 +44,7 @@ typedef struct Source {
     Schema declared;
     Field virtuals[VIRTUAL_COUNT];
     const bool *wanted; /* For declared, then virtual columns: whether some view reads it. */
-} Source;
+};
 
 /* The Kafka tables that have a view attached, in one version of the catalog. */
 typedef struct SourceList {
@@ -65,6 +66,20 @@ typedef struct Position {
 typedef VEC(Position) PositionList;
 /* What queries see now, or only what is on disk. Does not block. */
 PositionList engine_positions(Engine *engine, const char *group, bool durable, Arena *arena);
+
+/* Durably. Nothing may be reading those partitions. */
+MUST_USE bool engine_move_positions(Engine *engine, const char *group, const PositionList *positions, Error *err);
+bool snapshot_has_positions(const Snapshot *snapshot);
+/* Fails, saying why, after SYSTEM STOP CONSUMING. Only the names of `source` count. Does not block. */
+MUST_USE bool engine_check_consuming(Engine *engine, const Source *source, Error *err);
+
+typedef enum SeekKind { SEEK_EARLIEST, SEEK_LATEST, SEEK_OFFSET, SEEK_TIME } SeekKind;
+struct Seek {
+    SeekKind kind;
+    bool has_partition;
+    uint64_t partition, offset;
+    int64_t time_ms;
+};
 
 typedef struct Message {
     const char *topic;
@@ -96,7 +111,8 @@ typedef struct Delivery {
 typedef enum DeliveryOutcome {
     DELIVERY_DONE,
     DELIVERY_STALE, /* The catalog has changed: take a new list, decode the messages again, and deliver those. */
-    DELIVERY_HELD,  /* Memory or disk is behind, as `err` says. Deliver the same again in a while. */
+    DELIVERY_HELD,  /* Memory or disk is behind, or consuming is stopped, as `err` says. Deliver the same again in a
+                       while. */
 } DeliveryOutcome;
 
 /* Runs the views on the calling thread; deliveries of different partitions may run side by side. Unless the outcome is

@@ -17,3 +17,6 @@ MUST_USE bool stored_open(const Engine *engine, Stored **out, Snapshot **snapsho
 void stored_release(Stored **stored);
 /* Commits what differs. `before` is what was committed last; `after` has no fresh parts in durable tables. */
 MUST_USE bool stored_commit(Stored *stored, const Snapshot *before, const Snapshot *after, Error *err);
+/* A copy of the last commit, with an empty note added. It needs no lock. */
+MUST_USE bool stored_back_up(Store *store, const char *directory, Str note_key, const _Atomic(bool) *cancelled,
+                             Error *err);

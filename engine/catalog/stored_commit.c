@@ -149,3 +149,9 @@ bool stored_commit(Stored *stored, const Snapshot *before, const Snapshot *after
     VEC_EACH (lists, &difference.list_counts) stored_set_dead_lists(stored, lists->part_id, lists->count);
     return true;
 }
+
+bool stored_back_up(Store *store, const char *directory, Str key, const _Atomic(bool) *cancelled, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    StoreEntry note = {note_key(&(Difference){.arena = arena}, &(Note){.key = key}), STR("")};
+    return store->back_up(store, directory, &note, cancelled, err);
+}

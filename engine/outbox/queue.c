@@ -242,8 +242,9 @@ bool outbox_reject(Engine *engine, const Destination *destination, const Rejecti
     AUTO(rejecting) Rejecting rejecting = {change, destination, rejections, rejections + count};
     TRY(change_seal(change, outbox, err) && find_rejected(&rejecting, outbox, err));
     /* The table itself may be gone. */
-    Object origin = {
-        .database = destination->route.database, .name = destination->route.name, .table = &(Table){.engine = "Kafka"}};
+    Object origin = {.database = destination->route.database,
+                     .name = destination->route.name,
+                     .table = &(Table){.engine = "Outbox"}};
     AUTO(staging) Staging *staging = staging_new(&change->exec, outbox->table->zone);
     staging->drops_messages = true; /* Or a view from the dead letters to a topic would offer them again for ever. */
     return staging_add_dead_letters(staging, &origin, rejecting.letters.items, rejecting.letters.count, err) &&

@@ -155,6 +155,7 @@ static void parse_system(Parser *p, AstStatement *statement) {
         {"STOP PRODUCING", AST_SYSTEM_STOP_PRODUCING, MAY_NAME_TABLE},
         {"START PRODUCING", AST_SYSTEM_START_PRODUCING, MAY_NAME_TABLE},
         {"SEEK", AST_SYSTEM_SEEK, NAMES_TABLE},
+        {"REPLAY DEAD LETTERS", AST_SYSTEM_REPLAY_DEAD_LETTERS, NAMES_TABLE},
         {"SET FAKE TIME", AST_SYSTEM_SET_FAKE_TIME},
     };
     AstSystem *system = &statement->system;

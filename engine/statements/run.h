@@ -60,6 +60,7 @@ MUST_USE bool run_exists(Run *run, Error *err);
 
 MUST_USE bool run_insert(Run *run, Error *err);
 MUST_USE bool run_system(Run *run, Error *err);
+MUST_USE bool run_backup(Run *run, Error *err);
 
 /* These edit a change, which the caller commits. `planning` sees its draft as it was at the start. */
 typedef bool (*RunChange)(Run *run, const Planning *planning, Change *change, Error *err);

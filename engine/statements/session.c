@@ -113,8 +113,6 @@ static bool run_set(Session *session, const Run *run, Error *err) {
     return apply_settings(&session->settings, &run->statement->settings, err);
 }
 
-static bool run_unsupported(Run *run, Error *err) { return FAIL(err, ERR_NOT_IMPLEMENTED, "BACKUP is not supported"); }
-
 static const struct {
     const char *name; /* In system.query_log. */
     bool only_reads;
@@ -130,7 +128,7 @@ static const struct {
     [AST_SET] = {"Set", true},
     [AST_INSERT] = {"Insert", .run = run_insert},
     [AST_SYSTEM] = {"System", .run = run_system},
-    [AST_BACKUP] = {"Backup", .run = run_unsupported},
+    [AST_BACKUP] = {"Backup", .run = run_backup},
     [AST_KILL_QUERY] = {"KillQuery", true, run_kill_query},
     [AST_CREATE] = {"Create", .change = run_create},
     [AST_DROP] = {"Drop", .change = run_drop},

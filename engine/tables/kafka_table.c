@@ -14,6 +14,7 @@ typedef enum Meaning {
     MEANS_SKIP_BYTES,
     MEANS_MESSAGE_ROWS,
     MEANS_MAPPING,
+    MEANS_BROADCAST,
     MEANS_CODEC,
     MEANS_CODEC_LEVEL,
     MEANS_PROPERTY,
@@ -49,6 +50,7 @@ static const KafkaSetting known_settings[] = {
     {"kafka_max_rows_per_message", MEANS_MESSAGE_ROWS},
 
     {"kafka_start_offset", MEANS_START},
+    {"kafka_broadcast", MEANS_BROADCAST},
     {"kafka_schema_registry_skip_bytes", MEANS_SKIP_BYTES},
     {"kafka_security_protocol", MEANS_PROPERTY, "security.protocol"},
     {"kafka_sasl_mechanism", MEANS_PROPERTY, "sasl.mechanism"},
@@ -133,6 +135,7 @@ static bool apply_setting(const Object *object, FindInputFormat find_format, con
     if (setting->meaning == MEANS_MESSAGE_ROWS)
         return read_number(value, 1, UINT32_MAX, &source->max_rows_per_message, err);
     if (setting->meaning == MEANS_MAPPING) return read_flag(value, &source->maps_virtuals_on_write, err);
+    if (setting->meaning == MEANS_BROADCAST) return read_flag(value, &source->is_broadcast, err);
     if (setting->meaning == MEANS_CODEC_LEVEL) return read_codec_level(arena, setting, value, source, err);
     if (value->kind != LITERAL_STRING) return FAIL(err, ERR_BAD_ARGUMENTS, "it must be a string");
     const char *text = expand_text(object, value->text);

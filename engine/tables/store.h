@@ -72,6 +72,10 @@ struct Store {
     /* Makes all the changes durable, or none, and may then be tried again. After CANNOT_FSYNC nobody knows which, so
      * every later commit fails too and the process must start afresh. */
     bool (*commit)(Store *store, const StoreEntry *changes, size_t count, Error *err);
+    /* Makes a new directory that holds the last commit and one more entry, with no part. Commits go on meanwhile.
+     * `cancelled` may be NULL. */
+    bool (*back_up)(Store *store, const char *directory, const StoreEntry *extra, const _Atomic(bool) *cancelled,
+                    Error *err);
     bool (*has_disk)(Store *store, const char *name);
     void (*destroy)(Store *store); /* After all its parts are released. */
 };

@@ -7,6 +7,7 @@ sources += files(
   'insert.c',
   'multiset.c',
   'refresh.c',
+  'replay.c',
   'retractable.c',
   'staging.c',
   'view.c',

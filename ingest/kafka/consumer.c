@@ -65,7 +65,8 @@ static void publish_survey(Feed *feed, const TopicSurvey *survey) {
     LOCK(&feed->mutex);
     size_t known = 0;
     VEC_EACH (partition, &feed->status.partitions) known += partition->topic == survey->topic;
-    for (size_t id = known; id < survey->partitions.count; id++)
+    for (size_t id = feed->shard.index + known * feed->shard.count; id < survey->partitions.count;
+         id += feed->shard.count)
         VEC_PUSH(&feed->status.partitions, (PartitionStatus){.topic = survey->topic,
                                                              .id = (int32_t)id,
                                                              .next_offset = NO_OFFSET,
@@ -84,7 +85,7 @@ static bool survey_topics(Consumer *consumer, Arena *arena, SurveyList *out, Err
     *out = (SurveyList){0};
     for (size_t i = 0; i < feed->topics.count && !consumer->wakeup.stopped; i++) {
         TopicSurvey survey;
-        TRY(survey_topic(consumer->client, feed->topics.items[i], arena, &survey, err));
+        TRY(survey_topic(consumer->client, feed->topics.items[i], feed->shard, arena, &survey, err));
         consumer->was_missing[i] |= survey.is_missing;
         publish_survey(feed, &survey);
         ARENA_PUSH(arena, out, survey);
@@ -98,7 +99,8 @@ static bool assignment_is_outdated(Feed *feed, const SurveyList *surveys) {
     VEC_EACH (survey, surveys)
         VEC_EACH (partition, &feed->status.partitions) {
             if (partition->state == PARTITION_WAITING && survey_reached(survey, partition)) return true;
-            if (partition->state == PARTITION_READING && partition->topic == survey->topic && survey->is_missing)
+            if (partition->state == PARTITION_READING && partition->topic == survey->topic &&
+                (survey->is_missing || survey->is_uneven))
                 return true;
         }
     return false;

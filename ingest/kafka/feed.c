@@ -21,6 +21,7 @@ Feed *feed_new(Engine *engine, const KafkaOptions *options, const Source *source
         .table_id = source->id,
         .definition = copy(arena, source->definition),
         .start = source->start,
+        .shard = shard_of_source(options, source),
         .mutex = MUTEX_INIT,
         .status = {.database = copy(arena, source->database),
                    .name = copy(arena, source->name),
@@ -97,15 +98,20 @@ void feed_report(Feed *feed, size_t partition, const char *format, ...) {
     report(feed, partition, LOG_WARNING, text);
 }
 
+static int32_t partition_id(Feed *feed, size_t index) {
+    LOCK(&feed->mutex);
+    return feed->status.partitions.items[index].id;
+}
+
 void feed_stop_partition(Feed *feed, size_t partition, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *cause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *text =
-        g_strdup_printf("stopped, because %s. Restart riffle once the log is back, or give the table "
-                        "a new kafka_group_name to start afresh",
-                        cause);
+        g_strdup_printf("stopped, because %s. Restart riffle once the log is back, or go on with SYSTEM SEEK %s.%s "
+                        "PARTITION %d TO EARLIEST, LATEST, OFFSET n or TIME '...'",
+                        cause, feed->status.database, feed->status.name, partition_id(feed, partition));
     report(feed, partition, LOG_ERR, text);
     LOCK(&feed->mutex);
     feed->status.partitions.items[partition].state = PARTITION_STOPPED;

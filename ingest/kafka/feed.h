@@ -13,6 +13,7 @@ typedef struct Feed {
     const char *definition;
     VEC(const char *) topics;
     StartOffset start;
+    Shard shard;
     KafkaProperties properties;
 
     /* Guards `status`, but not its names. Only the consumer's thread adds partitions, and an index stays valid. */

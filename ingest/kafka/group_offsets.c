@@ -54,6 +54,7 @@ static rd_kafka_topic_partition_list_t *durable_offsets(Feed *feed) {
 void group_offsets_sync(GroupOffsets *state, Feed *feed, Client *client, int timeout_ms) {
     take_answer(state, feed, client, timeout_ms);
     AUTO(partition_list) rd_kafka_topic_partition_list_t *offsets = durable_offsets(feed);
+    if (feed->options->is_replica) return; /* The group shows how far the primary has got. */
     uint64_t sum = 0;
     for (int i = 0; i < offsets->cnt; i++) sum += (uint64_t)offsets->elems[i].offset + 1;
     bool is_due = monotonic_ms() >= state->repeat_ms || (sum != state->sent_sum && !state->has_failed);

@@ -3,6 +3,7 @@
 #include "engine/base/wakeup.h"
 #include "ingest/kafka/client.h"
 #include "ingest/kafka/consumer.h"
+#include "ingest/kafka/seek.h"
 
 #include <glib.h>
 
@@ -15,13 +16,14 @@ struct Kafka {
     Engine *engine;
     Wakeup wakeup;
     GThread *thread;
-    Mutex mutex; /* Held to change `consumers`, which only the thread does, and by other threads to read it. */
+    Mutex control_mutex; /* Held to start and stop consumers. */
+    Mutex mutex;         /* Held besides to change `consumers`, and alone to read it. */
     ConsumerList consumers;
 };
 
 Kafka *kafka_new(const KafkaOptions *options) {
     Kafka *kafka = NEW(Kafka);
-    *kafka = (Kafka){.options = *options, .wakeup = WAKEUP_INIT, .mutex = MUTEX_INIT};
+    *kafka = (Kafka){.options = *options, .wakeup = WAKEUP_INIT, .control_mutex = MUTEX_INIT, .mutex = MUTEX_INIT};
     return kafka;
 }
 
@@ -64,7 +66,10 @@ static void follow_catalog(Kafka *kafka) {
 
 static void *run(void *context) {
     Kafka *kafka = context;
-    while (wakeup_wait(&kafka->wakeup, CATALOG_WAIT_MS)) follow_catalog(kafka);
+    while (wakeup_wait(&kafka->wakeup, CATALOG_WAIT_MS)) {
+        LOCK(&kafka->control_mutex);
+        follow_catalog(kafka);
+    }
     stop_outdated(kafka, &(SourceList){0});
     return NULL;
 }
@@ -90,11 +95,37 @@ void kafka_release(Kafka **kafka) {
     memory_free(dying);
 }
 
+static void stop_group(Kafka *kafka, const char *group) {
+    AUTO(source_list) SourceList others = engine_sources(kafka->engine);
+    size_t kept = 0;
+    VEC_EACH (source, &others.sources)
+        if (strcmp((*source)->group, group) != 0) others.sources.items[kept++] = *source;
+    others.sources.count = kept;
+    stop_outdated(kafka, &others);
+}
+
+bool kafka_seek(Kafka *kafka, const Source *source, const Seek *seek, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    PositionList positions;
+    TRY(seek_positions(kafka->engine, &kafka->options, source, seek, arena, &positions, err));
+    LOCK(&kafka->control_mutex);
+    stop_group(kafka, source->group);
+    bool has_moved = engine_move_positions(kafka->engine, source->group, &positions, err);
+    follow_catalog(kafka);
+    return has_moved;
+}
+
 void kafka_sources_changed(Kafka *kafka) { wakeup_ring(&kafka->wakeup); }
 
 SourceStatusList kafka_status(Kafka *kafka, Arena *arena) {
     SourceStatusList list = {0};
     LOCK(&kafka->mutex);
     VEC_EACH (consumer, &kafka->consumers) ARENA_PUSH(arena, &list, feed_status(consumer_feed(*consumer), arena));
+    /* A reader finds that out only when it has a message. */
+    VEC_EACH (status, &list) {
+        Error why;
+        if (!engine_check_consuming(kafka->engine, &(Source){.database = status->database, .name = status->name}, &why))
+            g_strlcpy(status->hold.text, error_text(&why).text, REASON_BYTES);
+    }
     return list;
 }

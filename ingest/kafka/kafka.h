@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "engine/operations.h"
 #include "ingest/kafka/properties.h"
 #include "ingest/kafka/status.h"
 
@@ -13,9 +14,15 @@ typedef PRINTF(2) void (*LogLine)(int syslog_priority, const char *format, ...);
 
 typedef struct KafkaOptions {
     KafkaSections sections;
+    Shard shard;
+    bool is_replica;
     size_t readers_max; /* Per table. */
     LogLine log;        /* From any thread, until the process ends. */
 } KafkaOptions;
+
+static inline Shard shard_of_source(const KafkaOptions *options, const Source *source) {
+    return source->is_broadcast ? ONLY_SHARD : options->shard;
+}
 
 typedef struct Kafka Kafka;
 
@@ -26,6 +33,9 @@ void kafka_stop(Kafka *kafka);
 void kafka_release(Kafka **kafka); /* After kafka_stop, if it was started. */
 /* librdkafka lets go in the background. False if it still has threads after a second. */
 bool kafka_wait_for_clients(void);
+
+/* Any thread may call this between kafka_start and kafka_stop. It waits for the brokers, within a time limit. */
+MUST_USE bool kafka_seek(Kafka *kafka, const Source *source, const Seek *seek, Error *err);
 
 /* Any thread may call these, and they do not block. */
 void kafka_sources_changed(Kafka *kafka);

@@ -10,6 +10,7 @@ sources += files(
   'position_note.c',
   'properties.c',
   'reader.c',
+  'seek.c',
   'survey.c',
   'virtual_columns.c',
 )

@@ -43,7 +43,7 @@ static bool fetch_metadata(Client *client, const char *name, const rd_kafka_meta
                 client->last_error.text[0] ? client->last_error.text : rd_kafka_err2str(code));
 }
 
-bool survey_topic(Client *client, const char *topic, Arena *arena, TopicSurvey *out, Error *err) {
+bool survey_topic(Client *client, const char *topic, Shard shard, Arena *arena, TopicSurvey *out, Error *err) {
     AUTO(metadata) const rd_kafka_metadata_t *metadata = NULL;
     TRY(fetch_metadata(client, topic, &metadata, err));
     const rd_kafka_metadata_topic_t *found = metadata->topics;
@@ -53,10 +53,18 @@ bool survey_topic(Client *client, const char *topic, Arena *arena, TopicSurvey *
                    out->is_missing ? "it does not exist" : rd_kafka_err2str(found->err));
         return true;
     }
+    out->is_uneven = (uint32_t)found->partition_cnt % shard.count != 0;
+    if (out->is_uneven) {
+        g_snprintf(out->trouble.text, REASON_BYTES,
+                   "topic %s has %d partitions, which is no multiple of the %u shards: add partitions, or set "
+                   "kafka_broadcast = 1",
+                   topic, found->partition_cnt, shard.count);
+        return true;
+    }
     for (int i = 0; i < found->partition_cnt; i++)
         ARENA_PUSH(arena, &out->partitions, (LogBounds){NO_OFFSET, NO_OFFSET});
     for (int i = 0; i < metadata->broker_cnt; i++) survey_leader(client, found, metadata->brokers[i].id, out);
-    for (size_t id = 0; id < out->partitions.count && !out->trouble.text[0]; id++)
+    for (size_t id = shard.index; id < out->partitions.count && !out->trouble.text[0]; id += shard.count)
         if (out->partitions.items[id].end == NO_OFFSET)
             g_snprintf(out->trouble.text, REASON_BYTES, "waiting for the leader of topic %s, partition %zu", topic, id);
     return true;

@@ -13,12 +13,13 @@ typedef struct LogBounds {
 typedef struct TopicSurvey {
     const char *topic;
     bool is_missing;
+    bool is_uneven;            /* The shards cannot share its partitions, so none is listed. */
     VEC(LogBounds) partitions; /* By id. */
     Reason trouble;            /* Why the topic, or some partition of it, cannot be read now. */
 } TopicSurvey;
 
 /* Fails if no broker answers. */
-MUST_USE bool survey_topic(Client *client, const char *topic, Arena *arena, TopicSurvey *out, Error *err);
+MUST_USE bool survey_topic(Client *client, const char *topic, Shard shard, Arena *arena, TopicSurvey *out, Error *err);
 
 /* Whether the survey found the bounds of this partition. */
 static inline bool survey_reached(const TopicSurvey *survey, const PartitionStatus *partition) {

@@ -20,7 +20,15 @@ enum {
     TRANSACTION_MESSAGES = 256 << 10,
     TRANSACTION_BYTES = 32 << 20,
     BATCH_SHRINK_FACTOR = 16,
+    REPLICA_PERIOD_MS = 300 * MS_PER_SECOND,
+    REPLICA_PERIODS_IN_BOUND = 4,
 };
+
+/* A replica keeps the messages of this period and of the one before. */
+typedef struct Period {
+    int64_t begin_ms;
+    uint64_t first_number, bytes_before;
+} Period;
 
 struct Sender {
     Engine *engine;
@@ -40,6 +48,7 @@ struct Sender {
     uint64_t offered_below;  /* No transaction of this data directory has named a later position. */
     size_t batch_messages;   /* 0 leaves it to librdkafka. */
     uint64_t suspects_below; /* Once a message was at fault: batches may grow again from this position on. */
+    Period period;
 };
 
 static const char *copy(Arena *arena, const char *text) { return arena_text(arena, str_from(text)); }
@@ -84,7 +93,7 @@ static bool is_worth_waiting(void *context, const char *why) {
     AUTO(arena) Arena *arena = arena_new();
     OutboxState state = outbox_state(sender->engine, arena);
     const Destination *destination = find_destination(sender, &state);
-    return monotonic_ms() < sender->deadline_ms && destination &&
+    return monotonic_ms() < sender->deadline_ms && destination && !destination->is_stopped &&
            !strcmp(sender->route, describe_route(sender, &state, &destination->route, arena));
 }
 
@@ -187,11 +196,23 @@ static bool send_transaction(Sender *sender, const Destination *destination, boo
     return true;
 }
 
+static bool forget_old_messages(Sender *sender, const OutboxState *state, Error *err) {
+    Period *period = &sender->period;
+    period->bytes_before = MIN(period->bytes_before, state->stored_bytes);
+    bool is_large = state->stored_bytes - period->bytes_before >= state->max_bytes / REPLICA_PERIODS_IN_BOUND ||
+                    state->stored_bytes >= state->max_bytes;
+    if (!is_large && period->begin_ms && monotonic_ms() - period->begin_ms < REPLICA_PERIOD_MS) return true;
+    uint64_t old_below = period->first_number;
+    *period = (Period){monotonic_ms(), state->end, state->stored_bytes};
+    return outbox_acknowledge(sender->engine, sender->destination, old_below, err);
+}
+
 static bool step(Sender *sender, bool *did_work, Error *err) {
     AUTO(arena) Arena *arena = arena_new();
     OutboxState state = outbox_state(sender->engine, arena);
     const Destination *destination = find_destination(sender, &state);
-    if (!destination || destination->is_stopped) return true;
+    if (!destination) return true;
+    if (destination->is_stopped) return !sender->options->is_replica || forget_old_messages(sender, &state, err);
     sender->position = MAX(sender->position, destination->sent_below);
     if (destination->waiting_messages) {
         {

@@ -6,6 +6,7 @@
  *   4. After a failed sync nobody knows what the disk holds, so nothing more is committed or removed. */
 #include "sinks/parts/disk_store.h"
 
+#include "sinks/parts/backup.h"
 #include "sinks/parts/commit_log.h"
 #include "sinks/parts/directory.h"
 #include "sinks/parts/manifest.h"
@@ -125,6 +126,18 @@ static bool begin_part(Store *base, const PartOptions *options, PartWriter **out
     return true;
 }
 
+static Backup take_backup(DiskStore *store, const StoreEntry *extra) {
+    LOCK(&store->mutex);
+    return backup_take(&store->manifest, extra);
+}
+
+static bool back_up(Store *base, const char *directory, const StoreEntry *extra, const _Atomic(bool) *cancelled,
+                    Error *err) {
+    DiskStore *store = (DiskStore *)base;
+    AUTO(backup) Backup backup = take_backup(store, extra);
+    return backup_write(&backup, store->files, directory, cancelled, err);
+}
+
 static bool has_disk(Store *base, const char *name) { return find_directory((DiskStore *)base, name) != NULL; }
 
 static void destroy(Store *base) {
@@ -199,8 +212,12 @@ static void add_directory(DiskStore *store, const char *disk, const char *path) 
 static DiskStore *new_store(FileOps *files, const char *directory, const Disk *disks, size_t disk_count,
                             bool read_only) {
     DiskStore *store = NEW(DiskStore);
-    store->store =
-        (Store){.load = load, .begin_part = begin_part, .commit = commit, .has_disk = has_disk, .destroy = destroy};
+    store->store = (Store){.load = load,
+                           .begin_part = begin_part,
+                           .commit = commit,
+                           .back_up = back_up,
+                           .has_disk = has_disk,
+                           .destroy = destroy};
     store->files = files;
     store->arena = arena_new();
     store->mutex = MUTEX_INIT;

@@ -32,6 +32,7 @@ struct FileOps {
     int (*sync)(FileOps *ops, FileHandle file);
     int (*rename)(FileOps *ops, const char *from, const char *to); /* Replaces `to` atomically. */
     int (*remove)(FileOps *ops, const char *path);                 /* Open handles go on working. */
+    int (*link)(FileOps *ops, const char *from, const char *to);   /* NULL where there are no hard links. */
     int (*make_directory)(FileOps *ops, const char *path);         /* One level. EEXIST if it is there. */
     int (*sync_directory)(FileOps *ops, const char *path);
     int (*list)(FileOps *ops, const char *directory, VisitName visit, void *context); /* `visit` may not call `ops`. */

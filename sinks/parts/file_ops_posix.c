@@ -71,6 +71,7 @@ static int posix_truncate(FileOps *ops, FileHandle file, uint64_t bytes) {
 static int posix_sync(FileOps *ops, FileHandle file) { return status_of(fdatasync(file)); }
 static int posix_rename(FileOps *ops, const char *from, const char *to) { return status_of(rename(from, to)); }
 static int posix_remove(FileOps *ops, const char *path) { return status_of(unlink(path)); }
+static int posix_link(FileOps *ops, const char *from, const char *to) { return status_of(link(from, to)); }
 static int posix_make_directory(FileOps *ops, const char *path) {
     return status_of(mkdir(path, DIRECTORY_PERMISSIONS));
 }
@@ -109,6 +110,7 @@ FileOps *file_ops_new_posix(void) {
                      .sync = posix_sync,
                      .rename = posix_rename,
                      .remove = posix_remove,
+                     .link = posix_link,
                      .make_directory = posix_make_directory,
                      .sync_directory = posix_sync_directory,
                      .list = posix_list,

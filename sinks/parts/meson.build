@@ -1,4 +1,5 @@
 sources += files(
+  'backup.c',
   'column_codec.c',
   'commit_log.c',
   'directory.c',

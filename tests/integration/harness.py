@@ -149,6 +149,9 @@ class Topic:
                     ends.pop(message.partition(), None)
         return messages
 
+    def numbers(self) -> list[int]:
+        return [json.loads(message.value())["n"] for message in self.read()]
+
     def engine(self, settings: str = "") -> str:
         """Its name serves as the group's too."""
         engine = f"Kafka('{self.broker.address}', '{self.name}', '{self.name}', 'JSONEachRow')"

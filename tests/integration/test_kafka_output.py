@@ -18,10 +18,6 @@ SEED = 1
 LONGEST_LIFE_SECONDS = 0.4  # Counted from the first transaction, and enough for several more.
 
 
-def numbers_in(topic: Topic) -> list[int]:
-    return [json.loads(message.value())["n"] for message in topic.read()]
-
-
 def test_envelope_compression_and_partitions(daemon: Daemon, topic: Topic) -> None:
     topic.create(7, {"retention.ms": "-1"})
     settings = "kafka_map_virtual_columns_on_write = 1, kafka_compression_codec = 'zstd', kafka_compression_level = 3"
@@ -58,7 +54,7 @@ def test_a_message_that_is_too_large_blocks_nothing(daemon: Daemon, topic: Topic
     daemon.sql("INSERT INTO output SELECT number, repeat('xx', multiIf(number = 500, 15000, number = 900, 600000, 20)) "
                "FROM numbers(2000)")
     daemon.wait_until_sent()
-    assert numbers_in(topic) == [n for n in range(2000) if n not in (500, 900)]
+    assert topic.numbers() == [n for n in range(2000) if n not in (500, 900)]
     assert daemon.sql("SELECT JSONExtractInt(raw_message, 'n') AS n, table, kafka_topic_name, error ILIKE '%large%' "
                       "FROM system.dead_letter_queue ORDER BY n") == "".join(
                           f"{n}\toutput\t{topic.name}\t1\n" for n in (500, 900))
@@ -78,11 +74,11 @@ def test_messages_outlive_their_table_and_follow_a_mended_one(directory: Path, t
         daemon.sql("INSERT INTO other VALUES (3)")
         wait_for(lambda: daemon.output("other")["state"] == "waiting", daemon.status)
         daemon.sql(f"CREATE OR REPLACE TABLE other (n Int64) ENGINE = {mended.engine()}")
-        wait_for(lambda: numbers_in(mended) == [3], daemon.status)
+        wait_for(lambda: mended.numbers() == [3], daemon.status)
     topic.create()
     with Daemon(directory) as daemon:
         daemon.wait_until_sent()
-    assert numbers_in(topic) == [1, 2]
+    assert topic.numbers() == [1, 2]
 
 
 def test_a_full_outbox_pauses_only_what_feeds_it(directory: Path, topic: Topic) -> None:
