@@ -45,7 +45,8 @@ const char *buffer_text(Buffer *buffer) {
 
 Str reader_bytes(Reader *reader, size_t bytes) {
     if (bytes > reader->rest.size) {
-        *reader = (Reader){.rest = STR(""), .failed = true};
+        /* Still within the input, so that its padding follows. */
+        *reader = (Reader){.rest = {reader->rest.data, 0}, .failed = true};
         return reader->rest;
     }
     Str taken = {reader->rest.data, bytes};

@@ -396,7 +396,15 @@ START_TEST(the_json_document_is_valid_utf8) {
 }
 END_TEST
 
+START_TEST(a_binary_string_that_is_cut_short_is_refused) {
+    AUTO(fixture) Fixture fixture = fixture_new("RowBinary", "s LowCardinality(String)");
+    feed(&fixture, STR("\x09short"));
+    ck_assert(fixture.decoder->rows == 0 && fixture.refused.size > 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_binary_string_that_is_cut_short_is_refused);
     tcase_add_loop_test(tests, a_bad_row_is_refused_and_its_neighbours_go_through, 0, COUNT_OF(messages));
     tcase_add_test(tests, a_schema_registry_prefix_is_skipped);
     tcase_add_test(tests, gaps_are_counted_and_marked);
