@@ -139,7 +139,8 @@ bool memory_admit(size_t count, size_t item_bytes, Error *err) {
     if (thread_use == MEMORY_FOR_QUERIES) limit -= limit / 8;
     if (LIKELY(used + wanted <= limit) || thread_use == MEMORY_FOR_COMMITS) return true;
     was_crowded_out = (uint64_t)MAX(reported_bytes, 0) + wanted < limit / 4;
-    error_set(err, ERR_MEMORY_LIMIT_EXCEEDED, "%.0f MiB more are needed, and %zu of the %zu MiB allowed are in use",
-              (double)wanted / (1 << 20), used >> 20, limit >> 20);
+    error_set(err, ERR_MEMORY_LIMIT_EXCEEDED, "%zu MiB of memory are in use, and %s may take it to %zu MiB", used >> 20,
+              thread_use == MEMORY_FOR_QUERIES ? "queries" : "riffle", limit >> 20);
+    if (wanted >> 20) error_prepend(err, "%.0f MiB more are needed", (double)wanted / (1 << 20));
     return WITH_HINT(err, "narrow the statement, or raise max_memory in the configuration");
 }
