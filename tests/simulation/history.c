@@ -3,17 +3,20 @@
  *   - A query gives the model's answer as of its start. Only an armed fault may fail it, and a full disk may not.
  *   - What fails changes nothing, and fails for the machine's reason and not a row's.
  *   - After a crash the engine is at one point of its history, no older than the last commit that was acknowledged.
+ *   - Kafka gets the messages of the history that survives, each once and in order.
  *   - Once the faults are gone, ingestion goes on without a restart, unless a sync has failed.
  *
  * Races need no threads: at a read, write or sync, whatever the locks then allow may run from start to end. */
 #include "tests/simulation/history.h"
 
+#include "engine/outbox/outbox.h"
 #include "tests/simulation/extras.h"
 #include "tests/simulation/model.h"
 #include "tests/simulation/world.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     STEPS = 32,
@@ -28,7 +31,9 @@ typedef struct History {
     Model visible;
     VEC(Model) recoverable; /* Every point that a crash may go back to, oldest first. */
     uint64_t extras;        /* A bit for each that is defined. */
-    bool has_bulky_notes, has_fault, has_failed_sync;
+    Messages produced;      /* What Kafka has. It survives every crash, as does the next number. */
+    uint64_t next_message;
+    bool has_output, has_bulky_notes, has_fault, has_failed_sync;
     unsigned races_left, race_odds;
     Error broken; /* The first guarantee to break. */
 } History;
@@ -109,6 +114,29 @@ static void do_upkeep(History *history) {
     history->world.engine->next_ttl_pass_us = 0;
     for (uint64_t left = 1 + roll(history, 6); left && did_work; left--)
         if (!engine_upkeep(history->world.engine, NULL, &did_work, &err)) excuse_failure(history, "upkeep", &err);
+}
+
+static bool send_messages(void *context, const Batch *messages) {
+    History *history = context;
+    for (size_t row = 0; row < messages->rows; row++) {
+        AUTO(memory) char *value = memory_copy_text(column_string(messages->columns[OUTBOX_VALUE], row));
+        messages_add(&history->produced, strtoull(value, NULL, 10));
+        history->next_message = (uint64_t)column_integer(messages->columns[OUTBOX_NUMBER], row) + 1;
+    }
+    return true;
+}
+
+static void produce(History *history) {
+    Engine *engine = history->world.engine;
+    AUTO(arena) Arena *arena = arena_new();
+    OutboxState outbox = outbox_state(engine, arena);
+    Error err;
+    VEC_EACH (to, &outbox.destinations) {
+        if (to->sent_below > history->next_message) BREAK(history, "messages were dropped before they were sent");
+        if (!outbox_read(engine, to->name, history->next_message, send_messages, history, &err) ||
+            (roll(history, 4) && !outbox_acknowledge(engine, to->name, history->next_message, &err)))
+            excuse_failure(history, "producing", &err);
+    }
 }
 
 static bool is_free(Mutex *mutex) { return !pthread_mutex_trylock(mutex) && !pthread_mutex_unlock(mutex); }
@@ -208,6 +236,10 @@ static void crash(History *history) {
     }
     if (history->broken.code) return;
     find_recovered_point(history);
+    produce(history);
+    if (history->has_output && memcmp(&history->produced, &history->visible.sent, sizeof(Messages)) != 0)
+        BREAK(history, "Kafka has %" PRIu64 " messages, which are not the model's %" PRIu64, history->produced.count,
+              history->visible.sent.count);
     check_extras(history);
 }
 
@@ -247,6 +279,7 @@ static void take_step(History *history) {
     history->races_left = RACES_PER_STEP_MAX;
     if (choice < 15) deliver(history);
     if (choice >= 8 && choice < 17) commit(history);
+    if (choice >= 14 && choice < 19) produce(history);
     if (choice >= 17 && choice < 23) run_statement(history);
     if (choice >= 23 && choice < 26) history->world.now_seconds += (int64_t)roll(history, 120);
     if (choice >= 23 && choice < 29) do_upkeep(history);
@@ -266,6 +299,8 @@ static bool begin(History *history, Error *err) {
     history->race_odds = 2U << roll(history, 4);
     AUTO(buffer) Buffer pipeline = {0};
     buffer_append_text(&pipeline, model_pipeline);
+    history->has_output = !roll(history, 3);
+    if (history->has_output) buffer_append_text(&pipeline, model_output);
     for (size_t i = 0; extras[i].definitions; i++) {
         if (roll(history, 4)) continue;
         history->extras |= 1ULL << i;

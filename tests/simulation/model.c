@@ -19,6 +19,9 @@ const char model_pipeline[] =
     "CREATE MATERIALIZED VIEW to_recent TO recent AS SELECT key, toDateTime(2000000000 + value % 16 * 30) AS until"
     "  FROM log;";
 
+const char model_output[] = "CREATE TABLE output (value Int64) ENGINE = Kafka('b', 'out', 'g', 'TSV');"
+                            "CREATE MATERIALIZED VIEW to_output TO output AS SELECT value FROM log;";
+
 Event event_at(int64_t offset) {
     Random random = {(uint64_t)offset * 1000};
     Event event;
@@ -36,6 +39,7 @@ static void add_to_log(Model *model, Event event) {
     entry->summed_rows++;
     entry->sum += event.value;
     model->rows_by_deadline[event.value % DEADLINES] += !model->is_recent_detached;
+    messages_add(&model->sent, event.value);
     model->copied_rows++;
     model->copied_sum += event.value;
     if (entry->has_latest && event.version < entry->version) return;

@@ -22,17 +22,24 @@ typedef struct KeyModel {
     uint64_t has_latest, version, latest;
 } KeyModel;
 
+typedef struct Messages {
+    uint64_t count, hash; /* The hash depends on the order of the values. */
+} Messages;
+static inline void messages_add(Messages *messages, uint64_t value) { messages->hash += ++messages->count * value; }
+
 /* Plain data, so that a copy is a point in history. */
 typedef struct Model {
     int64_t offset;
     uint64_t dead_letters;
     KeyModel keys[KEYS];
     uint64_t rows_by_deadline[DEADLINES];
+    Messages sent; /* If model_output is defined. */
     uint64_t copied_rows, copied_sum;
     bool has_copy, has_extra_column, has_wide_version, is_recent_detached;
 } Model;
 
 extern const char model_pipeline[];
+extern const char model_output[]; /* Sends to Kafka the value of each row that is added to the log. */
 
 Event event_at(int64_t offset);
 void model_consume(Model *model); /* The event at its offset. */
