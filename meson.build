@@ -74,4 +74,5 @@ install_subdir('conf/pipelines', install_dir: get_option('datadir') / 'riffle')
 
 subdir('tests/unit')
 subdir('tests/simulation')
+subdir('tests/fuzz')
 subdir('tests/sql')

@@ -15,10 +15,11 @@ unit_tests = [
   'recovery',
   'sql',
   'statements',
+  'threads',
 ]
 if check.found()
   unit_support = static_library(
-    'unit_support', 'faulty_files.c', 'stored_parts.c',
+    'unit_support', 'faulty_files.c', 'json_oracle.c', 'stored_parts.c',
     dependencies: [riffle_dependency, check],
     build_by_default: false,
   )

@@ -1,9 +1,8 @@
 #include "engine/json/normalize.h"
 #include "engine/json/scanner.h"
 #include "engine/json/write.h"
+#include "tests/unit/json_oracle.h"
 #include "tests/unit/unit.h"
-
-#include <yajl/yajl_parse.h>
 
 #define PICK(random, choices) ((choices)[random_below(random, COUNT_OF(choices))])
 
@@ -60,39 +59,11 @@ static void fill_padding(Random *random, Buffer *text) {
     memset(buffer_reserve(text, 0), bytes[random_below(random, sizeof bytes - 1)], PADDING_BYTES);
 }
 
-static int note_string(void *events, const unsigned char *text, size_t size) {
-    buffer_append_sized(events, (Str){(const char *)text, size});
-    return true;
-}
-
-static int note_number(void *events, const char *text, size_t size) {
-    buffer_append(events, text, size);
-    return true;
-}
-
-static bool yajl_accepts(Str text, Buffer *events) {
-    yajl_callbacks callbacks = {.yajl_number = note_number, .yajl_string = note_string, .yajl_map_key = note_string};
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, events);
-    yajl_config(parser, yajl_dont_validate_strings, 1);
-    yajl_config(parser, yajl_allow_trailing_garbage, 1);
-    bool accepts = yajl_parse(parser, (const unsigned char *)text.data, text.size) == yajl_status_ok &&
-                   yajl_complete_parse(parser) == yajl_status_ok;
-    yajl_free(parser);
-    return accepts;
-}
-
-static void note_events(Str value, Buffer *events, Buffer *scratch) {
-    if (json_kind(value) == JSON_NUMBER) buffer_append_str(events, value);
-    if (json_kind(value) == JSON_STRING) buffer_append_sized(events, json_string(value, scratch));
-    for (JsonItems items = json_items(value); json_next(&items); note_events(items.value, events, scratch))
-        if (items.has_keys) note_events(items.key, events, scratch);
-}
-
 START_TEST(the_scanner_agrees_with_yajl) {
     Random random = {_i};
     size_t verdicts[2] = {0};
     for (size_t round = 0; round < 5000; round++) {
-        AUTO(buffer) Buffer document = {0}, text = {0}, theirs = {0}, ours = {0}, scratch = {0};
+        AUTO(buffer) Buffer document = {0}, text = {0}, theirs = {0}, ours = {0};
         add_value(&random, &document, 4);
         bool is_damaged = round % 2;
         if (is_damaged) damage(&random, &document);
@@ -106,7 +77,7 @@ START_TEST(the_scanner_agrees_with_yajl) {
         if (accepted != yajl_accepts(buffer_str(&text), &theirs))
             ck_abort_msg("%d for %s", accepted, buffer_text(&text));
         if (!accepted || is_damaged) continue;
-        note_events((Str){text.data, (size_t)(stop - text.data)}, &ours, &scratch);
+        scanner_events((Str){text.data, (size_t)(stop - text.data)}, &ours);
         if (!str_equal(buffer_str(&ours), buffer_str(&theirs))) ck_abort_msg("misread %s", buffer_text(&text));
     }
     ck_assert(verdicts[false] > 1000 && verdicts[true] > 1000);
