@@ -75,7 +75,7 @@ def main() -> int:
     arguments = parser.parse_args()
     # The longest come first, so that no core waits for them at the end.
     jobs = [pytest_job(build, "tests/integration") for build in arguments.build]
-    jobs.append(pytest_job(arguments.build[0], "tests/bench"))
+    jobs.append(pytest_job(arguments.build[0], "tests/bench", "tests/test_includes.py"))
     jobs += [job for build in arguments.build for job in engine_jobs(build)]
     jobs = [job for job in jobs if any(word in job.name for word in arguments.words or [""])]
     passed = failed = 0
