@@ -69,10 +69,17 @@ static uint64_t count_fresh_bytes(const Snapshot *snapshot, const Snapshot *unle
     return bytes;
 }
 
+static void give_editions(const Snapshot *snapshot) {
+    static _Atomic(uint64_t) last_edition;
+    for (size_t i = 0; i < snapshot->catalog->objects.count; i++)
+        if (snapshot->data[i] && !snapshot->data[i]->edition) snapshot->data[i]->edition = ++last_edition;
+}
+
 void change_publish(Change *change, bool to_be_stored) {
     Engine *engine = change->engine;
     Snapshot *draft = TAKE(change->draft);
     draft->version += to_be_stored;
+    give_editions(draft);
     change->replaced = engine->latest; /* Only the holder of the writer's lock changes it. */
     uint64_t added = count_fresh_bytes(draft, change->replaced), removed = count_fresh_bytes(change->replaced, draft);
     bool wants_commit;

@@ -27,6 +27,11 @@ static uint64_t count_rows(const Relation *relation, const Exec *exec) {
     return data ? table_data_size(data).rows : 0;
 }
 
+static uint64_t table_edition(const Relation *relation, const Exec *exec) {
+    const TableData *data = snapshot_data(exec->snapshot, relation_object(relation));
+    return data ? data->edition : 0;
+}
+
 static bool scan_dictionary(const Relation *relation, const ScanRequest *request, const Exec *exec, Scan **out,
                             Error *err) {
     AUTO(dictionary_contents) DictionaryContents *contents = NULL;
@@ -62,6 +67,7 @@ void object_make_relation(Object *object) {
         relation->sample_key = object->create->sample_by;
         relation->scan = scan_table;
         relation->estimate_rows = count_rows;
+        relation->edition = table_edition;
     } else if (object->dictionary) {
         VEC_EACH (field, &object->dictionary->columns)
             ARENA_PUSH(object->planning.arena, &relation->columns, (RelationColumn){field->name, field->type});

@@ -80,6 +80,13 @@ static const uint32_t *rank_values(Arena *arena, SortKey key) {
     return ranks;
 }
 
+static DigitKind digit_kind_of(const Type *type) {
+    return type->layout >= LAYOUT_ARRAY    ? DIGIT_COMPARED
+           : type->layout == LAYOUT_STRING ? DIGIT_STRING
+           : type->layout == LAYOUT_FLOAT  ? DIGIT_FLOAT
+                                           : DIGIT_INTEGER;
+}
+
 static void add_digits(Sorter *sorter, SortKey key) {
     const Column *column = key.column;
     Digit digit = {.key = key};
@@ -100,11 +107,7 @@ static void add_digits(Sorter *sorter, SortKey key) {
         }
         return;
     } else {
-        Layout layout = column->type->layout;
-        digit.kind = layout == LAYOUT_ARRAY    ? DIGIT_COMPARED
-                     : layout == LAYOUT_STRING ? DIGIT_STRING
-                     : layout == LAYOUT_FLOAT  ? DIGIT_FLOAT
-                                               : DIGIT_INTEGER;
+        digit.kind = digit_kind_of(column->type);
         if (column->type->width == sizeof(Int128))
             ARENA_PUSH(sorter->arena, &sorter->digits, (Digit){.kind = DIGIT_INTEGER, .key = key, .word = 1});
     }
@@ -134,22 +137,37 @@ static void read_integers(const Digit *digit, const uint32_t *rows, size_t count
     }
 }
 
-static uint64_t float_digit(SortKey key, double value) {
+TEMPLATE uint64_t float_digit(SortKey key, double value) {
     if (isnan(value)) return key.nulls_first ? 0 : UINT64_MAX;
     value = (key.descending ? -value : value) + 0.0;
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+    return bits ^ ((uint64_t)((int64_t)bits >> 63) | 1ULL << 63);
+}
+
+static void read_floats(SortKey key, const uint32_t *rows, size_t count, uint64_t *restrict out) {
+    const void *data = key.column->data;
+    if (key.column->type->width == sizeof(float))
+        for (size_t i = 0; i < count; i++) out[i] = float_digit(key, ((const float *)data)[rows[i]]);
+    else
+        for (size_t i = 0; i < count; i++) out[i] = float_digit(key, ((const double *)data)[rows[i]]);
 }
 
 /* Seven bytes and then how many are left, up to 8. Returns whether any string goes on. */
 static bool read_strings(SortKey key, size_t offset, const uint32_t *rows, size_t count, uint64_t *out) {
+    enum { LENGTH_BITS = 4 };
+    const uint64_t *offsets = key.column->offsets;
+    const char *data = key.column->data;
     bool goes_on = false;
+    /* In two passes, so that no read of memory waits for another. */
     for (size_t i = 0; i < count; i++) {
-        Str text = column_string(key.column, rows[i]);
-        size_t left = text.size > offset ? MIN(text.size - offset, STRING_DIGIT_BYTES + 1) : 0;
-        uint64_t bytes = 0;
-        if (left) memcpy(&bytes, text.data + offset, sizeof bytes);
+        uint64_t end = offsets[rows[i] + 1], begin = MIN(offsets[rows[i]] + offset, end);
+        out[i] = begin << LENGTH_BITS | MIN(end - begin, STRING_DIGIT_BYTES + 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t left = out[i] & ((1 << LENGTH_BITS) - 1);
+        uint64_t bytes;
+        memcpy(&bytes, data + (out[i] >> LENGTH_BITS), sizeof bytes);
         bytes &= (1ULL << 8 * MIN(left, STRING_DIGIT_BYTES)) - 1;
         out[i] = (__builtin_bswap64(bytes) | left) ^ (key.descending ? UINT64_MAX : 0);
         goes_on |= left > STRING_DIGIT_BYTES;
@@ -168,9 +186,7 @@ static bool read_digit(const Digit *digit, size_t string_offset, const uint32_t 
     case DIGIT_RANK:
         for (size_t i = 0; i < count; i++) out[i] = digit->ranks[column->codes[rows[i]]];
         break;
-    case DIGIT_FLOAT:
-        for (size_t i = 0; i < count; i++) out[i] = float_digit(digit->key, column_float(column, rows[i]));
-        break;
+    case DIGIT_FLOAT: read_floats(digit->key, rows, count, out); break;
     case DIGIT_INTEGER: read_integers(digit, rows, count, out); break;
     case DIGIT_STRING: goes_on = read_strings(digit->key, string_offset, rows, count, out); break;
     case DIGIT_COMPARED: UNREACHABLE();
@@ -321,4 +337,40 @@ Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows) {
             sort_by_digits(&sorter, job);
     }
     return order;
+}
+
+KERNEL void flag_not_above(const uint64_t *restrict digits, size_t count, uint64_t bound, uint8_t *restrict flags) {
+    for (size_t i = 0; i < count; i++) flags[i] = digits[i] <= bound;
+}
+
+/* Goes by the first digit alone. NULLs always pass. */
+static void screen_flat(SortKey key, const Column *cutoff, uint32_t cutoff_row, uint8_t *restrict passes) {
+    const Column *column = key.column;
+    Digit digit = {digit_kind_of(column->type), key, .word = column->type->width == sizeof(Int128)};
+    if (digit.kind == DIGIT_COMPARED || column_is_null(cutoff, cutoff_row)) {
+        memset(passes, 1, column->rows);
+        return;
+    }
+    uint64_t bound, digits[STRIP_ROWS];
+    uint32_t rows[STRIP_ROWS];
+    read_digit(&(Digit){digit.kind, {cutoff, key.descending, key.nulls_first}, digit.word}, 0, &cutoff_row, 1, &bound);
+    for (size_t begin = 0; begin < column->rows; begin += STRIP_ROWS) {
+        size_t count = MIN((size_t)STRIP_ROWS, column->rows - begin);
+        for (uint32_t i = 0; i < STRIP_ROWS; i++) rows[i] = (uint32_t)begin + i;
+        read_digit(&digit, 0, rows, count, digits);
+        flag_not_above(digits, count, bound, passes + begin);
+    }
+}
+
+Selection sort_screen(SortKey key, const Column *cutoff, size_t cutoff_row) {
+    const Column *column = key.column;
+    bool on_values = column->form == FORM_DICTIONARY && column->values->rows < column->rows;
+    AUTO(column) Column *flat = column_flatten(on_values ? column->values : column);
+    AUTO(column) Column *passes = column_new_fixed(type_of(TYPE_UINT8), flat->rows);
+    cutoff = column_resolve(cutoff, &cutoff_row);
+    key.column = flat;
+    screen_flat(key, cutoff, (uint32_t)cutoff_row, passes->data);
+    AUTO(column) Column *by_row =
+        on_values ? column_gather(passes, column->codes, column->rows) : column_retain(passes);
+    return selection_of_nonzero(by_row->data, by_row->rows);
 }

@@ -11,5 +11,7 @@ typedef struct SortKey {
 
 /* The numbers of all rows, in order. */
 Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows);
+/* The rows that may come no later than a row of `cutoff`, judged cheaply: some of them may come later after all. */
+Selection sort_screen(SortKey key, const Column *cutoff, size_t cutoff_row);
 /* Compares a row under `a` with one under `b`; the directions are those of `a`. */
 int sort_compare(const SortKey *a, size_t a_row, const SortKey *b, size_t b_row, size_t key_count);

@@ -192,3 +192,8 @@ bool expr_conjunction(const Planning *planning, const ExprList *conditions, cons
     *out = conditions->count ? conditions->items[0] : NULL;
     return true;
 }
+
+bool expr_list_is_deterministic(const ExprList *list) {
+    VEC_EACH (expr, list) TRY(!*expr || expr_is_deterministic(*expr));
+    return true;
+}

@@ -49,6 +49,7 @@ const Expr *expr_substitute(Arena *arena, const Expr *expr, const Expr *const *i
 
 size_t expr_list_find(const ExprList *list, const Expr *expr); /* An index, or NOT_FOUND. */
 size_t expr_list_intern(Arena *arena, ExprList *list, const Expr *expr);
+bool expr_list_is_deterministic(const ExprList *list); /* It may hold NULLs. */
 bool expr_is_call(const Expr *expr, const char *function);
 /* Whether the function evaluates an argument only for the rows that its earlier arguments leave open. */
 bool function_short_circuits(const FunctionDef *def);

@@ -10,6 +10,7 @@ sources += files(
   'expr_call.c',
   'json_paths.c',
   'lanes.c',
+  'memo.c',
   'names.c',
   'op_aggregate.c',
   'op_fill.c',
@@ -30,5 +31,6 @@ sources += files(
   'sample.c',
   'settings.c',
   'subquery.c',
+  'top_rows.c',
   'window_frames.c',
 )

@@ -1,5 +1,6 @@
 /* Hash join. The right input is held in memory, grouped by key; the left streams past it, lane by lane. A join with no
  * keys has one group, so the same code serves CROSS JOIN and conditions without an equality. */
+#include "engine/query/memo.h"
 #include "engine/query/operator.h"
 
 typedef struct Probe {
@@ -9,14 +10,19 @@ typedef struct Probe {
     size_t row, paired; /* The next left row, and how many of its group it has been paired with. */
 } Probe;
 
+typedef struct RightSide {
+    Keepsake keepsake;
+    Batch *rows, *keys;
+    uint32_t missing; /* The number of rows. Outer joins keep a row of defaults there. */
+    KeyTable *table;
+    uint32_t *group_starts, *group_rows; /* Group i is group_rows[group_starts[i]] up to the next start. */
+} RightSide;
+
 typedef struct HashJoin {
     Operator base;
     const Join *join;
-    Batch *right, *right_keys;
-    uint32_t missing; /* The number of right rows. Outer joins keep a row of defaults there. */
-    KeyTable *table;
-    uint32_t *group_starts, *group_rows; /* Group i is group_rows[group_starts[i]] up to the next start. */
-    uint8_t *right_matched;              /* NULL unless it matters, in which case there is only one lane. */
+    RightSide *right;
+    uint8_t *right_matched; /* NULL unless it matters, in which case there is only one lane. */
     size_t right_reported;
     Probe probes[];
 } HashJoin;
@@ -46,46 +52,52 @@ static void probe_release(Probe *probe) {
 static void clear_join(void *context) {
     HashJoin *self = context;
     for (size_t i = 0; i < self->base.scan.lane_count; i++) probe_release(&self->probes[i]);
-    batch_release(&self->right);
-    batch_release(&self->right_keys);
-    key_table_release(&self->table);
-    memory_free(self->group_starts);
-    memory_free(self->group_rows);
+    keepsake_release((Keepsake **)&self->right);
     memory_free(self->right_matched);
 }
 
 /* ---- Building ---- */
 
-static bool group_right_rows(HashJoin *self, Error *err) {
-    const Batch *keys = self->right_keys;
+static void clear_right_side(Keepsake *keepsake) {
+    RightSide *right = (RightSide *)keepsake;
+    batch_release(&right->rows);
+    batch_release(&right->keys);
+    key_table_release(&right->table);
+    memory_free(right->group_starts);
+    memory_free(right->group_rows);
+}
+
+static bool group_right_rows(RightSide *right, Error *err) {
+    const Batch *keys = right->keys;
     AUTO(selection) Selection present = rows_without_nulls(keys->columns, keys->column_count, keys->rows);
     AUTO(batch) Batch *usable = batch_select(keys, present);
     AUTO(memory) uint32_t *ids = NEW_ARRAY(uint32_t, present.count);
-    TRY(key_table_insert(self->table, usable->columns, present.count, ids, err));
-    size_t groups = key_table_count(self->table);
-    uint32_t *starts = self->group_starts = NEW_ZEROED_ARRAY(uint32_t, groups + 1);
-    self->group_rows = NEW_ARRAY(uint32_t, present.count);
+    TRY(key_table_insert(right->table, usable->columns, present.count, ids, err));
+    size_t groups = key_table_count(right->table);
+    uint32_t *starts = right->group_starts = NEW_ZEROED_ARRAY(uint32_t, groups + 1);
+    right->group_rows = NEW_ARRAY(uint32_t, present.count);
     for (size_t i = 0; i < present.count; i++) starts[ids[i]]++;
     for (size_t i = 1; i <= groups; i++) starts[i] += starts[i - 1];
-    for (size_t i = present.count; i-- > 0;) self->group_rows[--starts[ids[i]]] = present.rows[i];
+    for (size_t i = present.count; i-- > 0;) right->group_rows[--starts[ids[i]]] = present.rows[i];
     return true;
 }
 
-static bool build(HashJoin *self, Error *err) {
-    const Join *join = self->join;
-    TRY(plan_collect(self->base.plan->inputs.items[1], self->base.exec, &self->right, err));
-    self->missing = (uint32_t)self->right->rows;
-    TRY(expr_eval_list(join->right_keys.items, join->right_keys.count, self->base.exec, self->right, &self->right_keys,
-                       err));
-    self->table = key_table_for(&join->right_keys);
-    TRY(group_right_rows(self, err));
-    if (keeps_right(join) || uses_rows_once(join)) self->right_matched = NEW_ZEROED_ARRAY(uint8_t, self->missing);
+static bool build(const void *subject, const Exec *exec, Keepsake **out, Error *err) {
+    const Plan *plan = subject;
+    const Join *join = &plan->join;
+    RightSide *right = keepsake_new(sizeof *right, clear_right_side);
+    *out = &right->keepsake;
+    TRY(plan_collect(plan->inputs.items[1], exec, &right->rows, err));
+    right->missing = (uint32_t)right->rows->rows;
+    TRY(expr_eval_list(join->right_keys.items, join->right_keys.count, exec, right->rows, &right->keys, err));
+    right->table = key_table_for(&join->right_keys);
+    TRY(group_right_rows(right, err));
     if (!keeps_left(join)) return true;
-    AUTO(batch) Batch *real = TAKE(self->right);
+    AUTO(batch) Batch *real = TAKE(right->rows);
     AUTO(batch) Batch *defaults = batch_new(real->column_count, 1);
     for (size_t i = 0; i < real->column_count; i++)
         if (real->columns[i]) defaults->columns[i] = column_new_defaults(real->columns[i]->type, 1);
-    self->right = batch_concat((Batch *[]){real, defaults}, 2);
+    right->rows = batch_concat((Batch *[]){real, defaults}, 2);
     return true;
 }
 
@@ -101,7 +113,7 @@ static bool start_probe(HashJoin *self, size_t lane, Error *err) {
     TRY(expr_eval_list(keys->items, keys->count, self->base.exec, probe->left, &probe->keys, err));
     probe->ids = NEW_ARRAY(uint32_t, probe->left->rows);
     probe->matched = NEW_ZEROED_ARRAY(uint8_t, probe->left->rows);
-    key_table_find(self->table, probe->keys->columns, probe->left->rows, probe->ids);
+    key_table_find(self->right->table, probe->keys->columns, probe->left->rows, probe->ids);
     return true;
 }
 
@@ -117,12 +129,12 @@ static void list_pairs(const HashJoin *self, Probe *probe, Pairs *pairs) {
     size_t row = probe->row, paired = probe->paired;
     for (pairs->count = 0; row < probe->left->rows && pairs->count < BATCH_ROWS; row++, paired = 0) {
         uint32_t id = probe->ids[row];
-        size_t size = id == KEY_ABSENT ? 0 : self->group_starts[id + 1] - self->group_starts[id];
+        size_t size = id == KEY_ABSENT ? 0 : self->right->group_starts[id + 1] - self->right->group_starts[id];
         if (first_is_enough) size = MIN(size, (size_t)1);
         for (; paired < size && pairs->count < BATCH_ROWS; paired++)
-            add_pair(pairs, row, self->group_rows[self->group_starts[id] + paired]);
+            add_pair(pairs, row, self->right->group_rows[self->right->group_starts[id] + paired]);
         if (paired < size) break;
-        if (outer && (!size || join->residual)) add_pair(pairs, row, self->missing);
+        if (outer && (!size || join->residual)) add_pair(pairs, row, self->right->missing);
     }
     probe->row = row;
     probe->paired = paired;
@@ -135,14 +147,14 @@ static bool is_identity(const uint32_t *rows, size_t count, size_t total) {
 }
 
 static Batch *pair_columns(const HashJoin *self, const Probe *probe, Pairs *pairs, const bool *needed) {
-    size_t left_count = probe->left->column_count, both_count = left_count + self->right->column_count;
+    size_t left_count = probe->left->column_count, both_count = left_count + self->right->rows->column_count;
     bool left_unchanged = is_identity(pairs->left, pairs->count, probe->left->rows);
     Batch *joined = batch_new(self->base.plan->schema.count, pairs->count);
     for (size_t i = 0; i < joined->column_count; i++) {
         if (!needed[i]) continue;
         if (i >= left_count && i < both_count) {
             joined->columns[i] =
-                repeat_rows(self->right->columns[i - left_count], (Selection){pairs->right, joined->rows});
+                repeat_rows(self->right->rows->columns[i - left_count], (Selection){pairs->right, joined->rows});
             continue;
         }
         const Column *left = i < left_count ? probe->left->columns[i] : probe->keys->columns[i - both_count];
@@ -157,7 +169,7 @@ static bool apply_residual(const HashJoin *self, const Probe *probe, Pairs *pair
     AUTO(memory) Pairs *real = memory_alloc(sizeof *real);
     real->count = 0;
     for (size_t i = 0; i < pairs->count; i++)
-        if (pairs->right[i] != self->missing) add_pair(real, pairs->left[i], pairs->right[i]);
+        if (pairs->right[i] != self->right->missing) add_pair(real, pairs->left[i], pairs->right[i]);
     AUTO(memory) bool *used = NEW_ZEROED_ARRAY(bool, self->base.plan->schema.count);
     expr_mark_inputs(self->join->residual, used);
     AUTO(batch) Batch *joined = pair_columns(self, probe, real, used);
@@ -166,7 +178,7 @@ static bool apply_residual(const HashJoin *self, const Probe *probe, Pairs *pair
     size_t count = pairs->count, next_passed = 0, real_index = 0;
     pairs->count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (pairs->right[i] != self->missing) {
+        if (pairs->right[i] != self->right->missing) {
             if (next_passed == passed.count || passed.rows[next_passed] != real_index++) continue;
             next_passed++;
         }
@@ -183,8 +195,8 @@ static void choose_pairs(HashJoin *self, Probe *probe, Pairs *pairs) {
     pairs->count = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t left = pairs->left[i], right = pairs->right[i];
-        if (probe->matched[left] && (right == self->missing || strictness != AST_STRICT_ALL)) continue;
-        if (right != self->missing) {
+        if (probe->matched[left] && (right == self->right->missing || strictness != AST_STRICT_ALL)) continue;
+        if (right != self->right->missing) {
             if (once && self->right_matched[right]) continue;
             probe->matched[left] = 1;
             if (self->right_matched) self->right_matched[right] = 1;
@@ -203,19 +215,19 @@ static Column *gather_as(const Column *column, Selection rows, const Type *type)
 static Batch *unmatched_right_rows(HashJoin *self) {
     const Plan *plan = self->base.plan;
     AUTO(selection) Selection rows = {NEW_ARRAY(uint32_t, BATCH_ROWS)};
-    for (; self->right_reported < self->missing && rows.count < BATCH_ROWS; self->right_reported++)
+    for (; self->right_reported < self->right->missing && rows.count < BATCH_ROWS; self->right_reported++)
         if (!self->right_matched[self->right_reported]) rows.rows[rows.count++] = (uint32_t)self->right_reported;
     if (!rows.count) return NULL;
-    size_t left_count = plan_input(plan)->schema.count, both_count = left_count + self->right->column_count;
+    size_t left_count = plan_input(plan)->schema.count, both_count = left_count + self->right->rows->column_count;
     Batch *batch = batch_new(plan->schema.count, rows.count);
     for (size_t i = 0; i < batch->column_count; i++) {
         if (!plan->needed[i]) continue;
         if (i < left_count)
             batch->columns[i] = column_new_defaults(plan->schema.items[i].type, rows.count);
         else if (i < both_count)
-            batch->columns[i] = column_gather(self->right->columns[i - left_count], rows.rows, rows.count);
+            batch->columns[i] = column_gather(self->right->rows->columns[i - left_count], rows.rows, rows.count);
         else
-            batch->columns[i] = gather_as(self->right_keys->columns[i - both_count], rows, plan->schema.items[i].type);
+            batch->columns[i] = gather_as(self->right->keys->columns[i - both_count], rows, plan->schema.items[i].type);
     }
     return batch;
 }
@@ -247,5 +259,10 @@ bool open_join(const Plan *plan, const Exec *exec, Scan **out, Error *err) {
     *out = &self->base.scan;
     self->base.scan.lane_count = lanes;
     self->join = join;
-    return build(self, err);
+    Keepsake **right = (Keepsake **)&self->right;
+    TRY(expr_list_is_deterministic(&join->right_keys)
+            ? memo_recall(exec, plan->inputs.items[1], build, plan, right, err)
+            : build(plan, exec, right, err));
+    if (serial) self->right_matched = NEW_ZEROED_ARRAY(uint8_t, self->right->missing);
+    return true;
 }

@@ -12,6 +12,7 @@ struct RunState {
     const Batch *fed;
     Mutex mutex; /* Guards the list, but not its items. */
     VEC(struct SubqueryResult *) subqueries;
+    struct Memo *memo; /* The query's; may be NULL. */
 };
 void run_state_clear(RunState *run);
 

@@ -1,6 +1,8 @@
 /* Making plan nodes, and pruning the columns that nothing reads. */
 #include "engine/query/plan.h"
 
+#include "engine/query/top_rows.h"
+
 void plan_add_input(Arena *arena, Plan *plan, Plan *input) {
     ARENA_PUSH(arena, &plan->inputs, input);
     plan->depth = MAX(plan->depth, input->depth + 1);
@@ -91,6 +93,25 @@ static bool only_merges_states(Arena *arena, const Plan *plan) {
     return plan->group.aggregates.count;
 }
 
+/* See ScanRequest.top. */
+static void tell_scan_of_top(Arena *arena, const Plan *sort) {
+    ScanTop top = {.limit = sort->limit.count};
+    Plan *input = plan_input(sort);
+    VEC_EACH (key, &sort->order) {
+        ARENA_PUSH(arena, &top.order, (OrderKey){top.keys.count, key->descending, key->nulls_first});
+        ARENA_PUSH(arena, &top.keys, plan_column(arena, input, key->column));
+    }
+    for (; input->kind == PLAN_PROJECT; input = plan_input(input)) {
+        VEC_EACH (key, &top.keys) {
+            Error too_large;
+            *key = expr_substitute(arena, *key, input->exprs.items);
+            if (!expr_check_size(*key, &too_large)) return;
+        }
+    }
+    if (input->kind == PLAN_SCAN && expr_list_is_deterministic(&top.keys))
+        input->scan.request.top = arena_copy(arena, &top, sizeof top);
+}
+
 static void prune(Arena *arena, Plan *plan, const bool *needed);
 
 static void prune_join(Arena *arena, Plan *plan, bool *used) {
@@ -118,6 +139,7 @@ static void prune(Arena *arena, Plan *plan, const bool *needed) {
     } else {
         memcpy(used, needed, plan->schema.count);
     }
+    if (plan->kind == PLAN_SORT && plan->limit.count != NO_LIMIT) tell_scan_of_top(arena, plan);
     if (plan->kind == PLAN_JOIN) {
         prune_join(arena, plan, used);
         return;

@@ -128,6 +128,7 @@ struct Query {
     const Settings *settings;
     const Relation *fed_relation; /* NULL unless it was planned for a view. */
     const bool *fed_columns;
+    struct Memo *memo; /* Likewise. */
 };
 
 /* With the schema of `input`, which may be NULL. */

@@ -1,3 +1,4 @@
+#include "engine/query/memo.h"
 #include "engine/query/operator.h"
 #include "engine/query/scope.h"
 
@@ -22,7 +23,7 @@ static bool plan_root(const Planning *planning, const AstQuery *ast, bool feedin
     root = plan_limit_setting(&(Planning){arena, .settings = planner.root_settings}, root);
     plan_prune(arena, root);
     Query query = {root, planner.root_settings, feeding ? planner.fed.items[0]->scan.relation : NULL,
-                   feeding ? fed_columns(arena, &planner) : NULL};
+                   feeding ? fed_columns(arena, &planner) : NULL, feeding ? memo_new(arena) : NULL};
     *out = arena_copy(arena, &query, sizeof query);
     return true;
 }
@@ -52,7 +53,7 @@ static void enlist_fewer(Workers *workers, size_t helpers, void (*body)(void *co
 }
 
 bool query_run_fed(const Query *query, const Exec *exec, const Batch *fed, BatchSink sink, Error *err) {
-    RunState run = {fed, MUTEX_INIT};
+    RunState run = {fed, MUTEX_INIT, .memo = query->memo};
     FewerWorkers fewer = {{query->settings->max_threads, enlist_fewer}, exec->workers};
     Exec own = *exec;
     own.run = &run;

@@ -5,6 +5,7 @@
 
 typedef struct AstQuery AstQuery;
 typedef struct Relation Relation;
+typedef struct ScanTop ScanTop;
 
 typedef struct RelationColumn {
     const char *name;
@@ -20,6 +21,7 @@ typedef struct ScanRequest {
     /* The query groups the rows, and its only aggregates are -Merge of whole columns, which it uses in no other way.
      * Rows with equal keys then need not be merged first. */
     bool only_merges_states;
+    const ScanTop *top; /* The query uses only the first rows in an order, so others may be left out. May be NULL. */
     const Settings *settings;
 } ScanRequest;
 
@@ -46,6 +48,8 @@ struct Relation {
     /* The scan borrows the request and the exec. */
     bool (*scan)(const Relation *relation, const ScanRequest *request, const Exec *exec, Scan **out, Error *err);
     uint64_t (*estimate_rows)(const Relation *relation, const Exec *exec); /* For SAMPLE n. May be NULL. */
+    /* Whenever the rows change, this rises above every edition so far, of any relation. 0 or NULL if it is unknown. */
+    uint64_t (*edition)(const Relation *relation, const Exec *exec);
 };
 
 /* The planner's view of the catalog. The first fails with UNKNOWN_DATABASE or UNKNOWN_TABLE and a suggestion. */

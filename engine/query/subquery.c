@@ -1,13 +1,19 @@
 /* Sets for IN, and the results of subqueries. A plan is shared, so those results live in the run's state. */
+#include "engine/query/memo.h"
 #include "engine/query/operator.h"
+
+typedef struct Answer {
+    Keepsake keepsake;
+    KeyTable *set;
+    Column *value;
+} Answer;
 
 typedef struct SubqueryResult {
     const Subquery *subquery;
     Mutex mutex; /* Held while the subquery runs; the fields below are frozen afterwards. */
     bool done, failed;
     Error error;
-    KeyTable *set;
-    Column *value;
+    Keepsake *answer;
 } SubqueryResult;
 
 RunState *run_state_new(void) {
@@ -18,8 +24,7 @@ RunState *run_state_new(void) {
 
 void run_state_clear(RunState *run) {
     VEC_EACH (result, &run->subqueries) {
-        key_table_release(&(*result)->set);
-        column_release(&(*result)->value);
+        keepsake_release(&(*result)->answer);
         memory_free(*result);
     }
     vec_release(&run->subqueries);
@@ -48,7 +53,7 @@ bool set_add(KeyTable *set, const Batch *keys, Error *err) {
 static bool take_members(void *set, const Batch *batch, Error *err) { return set_add(set, batch, err); }
 
 static bool take_value(void *context, const Batch *batch, Error *err) {
-    SubqueryResult *result = context;
+    Answer *result = context;
     if (result->value || batch->rows > 1) {
         error_set(err, ERR_INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "a subquery used as a value gave more than one row");
         return WITH_HINT(err, "add LIMIT 1, or use IN");
@@ -57,7 +62,16 @@ static bool take_value(void *context, const Batch *batch, Error *err) {
     return true;
 }
 
-static bool run_subquery(const Expr *expr, const Exec *exec, SubqueryResult *result, Error *err) {
+static void clear_answer(Keepsake *keepsake) {
+    Answer *answer = (Answer *)keepsake;
+    key_table_release(&answer->set);
+    column_release(&answer->value);
+}
+
+static bool run_subquery(const void *subject, const Exec *exec, Keepsake **out, Error *err) {
+    const Expr *expr = subject;
+    Answer *result = keepsake_new(sizeof *result, clear_answer);
+    *out = &result->keepsake;
     const Plan *plan = expr->subquery->plan;
     if (expr->kind == EXPR_IN) {
         result->set = set_new(expr->args[0]->type);
@@ -83,29 +97,30 @@ static SubqueryResult *result_slot(RunState *run, const Subquery *subquery) {
 }
 
 /* Outside a query, *own_run is made to hold the result. */
-static bool find_result(const Expr *expr, const Exec *exec, RunState **own_run, const SubqueryResult **out,
-                        Error *err) {
+static bool find_result(const Expr *expr, const Exec *exec, RunState **own_run, const Answer **out, Error *err) {
     Exec inner = *exec;
     if (!inner.run) inner.run = *own_run = run_state_new();
     SubqueryResult *result = result_slot(inner.run, expr->subquery);
     LOCK(&result->mutex);
-    if (!result->done) result->failed = !run_subquery(expr, &inner, result, &result->error);
+    if (!result->done)
+        result->failed =
+            !memo_recall(&inner, expr->subquery->plan, run_subquery, expr, &result->answer, &result->error);
     result->done = true;
     if (result->failed) *err = result->error;
-    *out = result;
+    *out = (const Answer *)result->answer;
     return !result->failed;
 }
 
 bool subquery_value(const Expr *expr, const Exec *exec, size_t rows, Column **out, Error *err) {
     AUTO(run_state) RunState *own_run = NULL;
-    const SubqueryResult *result;
+    const Answer *result;
     TRY(find_result(expr, exec, &own_run, &result, err));
     *out = column_new_constant(result->value, 0, rows);
     return true;
 }
 
 static bool find_set(const Expr *in, const Exec *exec, RunState **own_run, const KeyTable **out, Error *err) {
-    const SubqueryResult *result = NULL;
+    const Answer *result = NULL;
     if (in->subquery) TRY(find_result(in, exec, own_run, &result, err));
     *out = result ? result->set : in->set;
     return true;

@@ -21,4 +21,5 @@ sources += files(
   'table_scan.c',
   'table_storage.c',
   'table_writer.c',
+  'top_scan.c',
 )

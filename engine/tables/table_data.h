@@ -75,6 +75,7 @@ void follower_state_release(FollowerState **state);
 typedef struct TableData {
     RefCount refs;
     PartList parts;
+    _Atomic(uint64_t) edition;     /* See Relation.edition. It is given when the data is published. */
     KeyIndex *key_index;           /* The writer's own, and not frozen. May be NULL. */
     FollowerState *follower_state; /* Likewise. */
 } TableData;

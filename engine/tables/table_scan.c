@@ -9,13 +9,9 @@
 #include "engine/tables/merge_policy.h"
 #include "engine/tables/merger.h"
 #include "engine/tables/prune.h"
+#include "engine/tables/top_scan.h"
 
 enum { LANE_ROWS_MAX = 16 * BATCH_ROWS, LANES_PER_WORKER = 4 };
-
-typedef struct GranuleRef {
-    const TablePart *part;
-    size_t index;
-} GranuleRef;
 
 typedef struct Lane {
     size_t next, end; /* In `granules`. */
@@ -32,7 +28,7 @@ typedef struct TableScan {
     Conditions early, late; /* Applied before and after rows are combined. */
     bool *wanted, *merged_columns;
     const Pruner *pruner;
-    VEC(GranuleRef) granules;
+    GranuleList granules;
     VEC(Lane) lanes;
 } TableScan;
 
@@ -72,13 +68,23 @@ static Batch *wanted_columns(const TableScan *scan, const Batch *rows) {
     return out;
 }
 
+static bool filter_granule(const TableScan *scan, Selection chosen, Granule *granule, Error *err) {
+    if (chosen.count) {
+        AUTO(selection) Selection rows = granule_find_part_rows(granule, chosen);
+        granule_keep(granule, rows);
+        return true;
+    }
+    VEC_EACH (condition, &scan->early) TRY(granule_filter(granule, *condition, err));
+    VEC_EACH (condition, &scan->late) TRY(granule_filter(granule, *condition, err));
+    return true;
+}
+
 static bool next_granule(TableScan *scan, Lane *lane, Batch **out, Error *err) {
     while (lane->next < lane->end) {
         TRY(exec_check(scan->exec, err));
         GranuleRef ref = scan->granules.items[lane->next++];
         AUTO(granule) Granule granule = granule_open(scan->table, scan->exec, ref.part, ref.index);
-        VEC_EACH (condition, &scan->early) TRY(granule_filter(&granule, *condition, err));
-        VEC_EACH (condition, &scan->late) TRY(granule_filter(&granule, *condition, err));
+        TRY(filter_granule(scan, ref.chosen, &granule, err));
         if (!granule.rows->rows) continue;
         TRY(granule_load_all(&granule, scan->wanted, err));
         *out = wanted_columns(scan, granule.rows);
@@ -261,6 +267,8 @@ bool table_scan(const Table *table, const TableData *data, const ScanRequest *re
         TRY(plan_merged_lanes(scan, err));
     } else {
         VEC_EACH (part, &data->parts) list_granules(scan, part, choose_granules(scan, part));
+        if (request->top && !combines)
+            TRY(top_scan_narrow(arena, table, exec, request->top, &scan->early, &scan->granules, err));
         cut_lanes(scan, 0);
     }
     scan->scan.lane_count = scan->lanes.count;

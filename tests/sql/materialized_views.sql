@@ -42,3 +42,26 @@ SELECT * FROM shares;
 --@ own
 CREATE MATERIALIZED VIEW around TO raw AS SELECT toUInt64(user) AS user FROM shares;
 --! INFINITE_LOOP
+
+-- A view sees each change to the tables that it joins or looks into.
+CREATE TABLE visits_in (shop UInt32) ENGINE = Null;
+CREATE TABLE shop_names (shop UInt32, name String) ENGINE = MergeTree ORDER BY shop;
+CREATE TABLE open_shops (shop UInt32) ENGINE = Memory;
+CREATE TABLE named_visits (shop UInt32, name String, is_open UInt8, shops UInt64) ENGINE = Memory;
+CREATE MATERIALIZED VIEW name_visits TO named_visits AS
+SELECT shop, name, shop IN (SELECT shop FROM open_shops) AS is_open, (SELECT count() FROM open_shops) AS shops
+FROM visits_in LEFT JOIN shop_names USING (shop);
+INSERT INTO visits_in VALUES (1);
+INSERT INTO shop_names VALUES (2, 'two'), (3, 'three'), (4, 'four'), (5, 'five');
+INSERT INTO visits_in VALUES (2);
+INSERT INTO visits_in VALUES (3);
+INSERT INTO open_shops VALUES (4), (5);
+INSERT INTO visits_in VALUES (4);
+TRUNCATE TABLE shop_names;
+INSERT INTO visits_in VALUES (5);
+SELECT * FROM named_visits ORDER BY shop;
+--> 1		0	0
+--> 2	two	0	0
+--> 3	three	0	0
+--> 4	four	1	2
+--> 5		1	2
