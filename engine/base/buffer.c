@@ -43,10 +43,12 @@ const char *buffer_text(Buffer *buffer) {
     return buffer->data;
 }
 
+/* What is left stays within the input, so that its padding follows. */
+static void fail_reading(Reader *reader) { *reader = (Reader){.rest = {reader->rest.data, 0}, .failed = true}; }
+
 Str reader_bytes(Reader *reader, size_t bytes) {
     if (bytes > reader->rest.size) {
-        /* Still within the input, so that its padding follows. */
-        *reader = (Reader){.rest = {reader->rest.data, 0}, .failed = true};
+        fail_reading(reader);
         return reader->rest;
     }
     Str taken = {reader->rest.data, bytes};
@@ -71,7 +73,7 @@ uint64_t reader_varint(Reader *reader) {
         reader->rest = str_slice(reader->rest, i + 1, reader->rest.size);
         return value;
     }
-    *reader = (Reader){.rest = STR(""), .failed = true};
+    fail_reading(reader);
     return 0;
 }
 

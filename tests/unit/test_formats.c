@@ -399,6 +399,7 @@ END_TEST
 START_TEST(a_binary_string_that_is_cut_short_is_refused) {
     AUTO(fixture) Fixture fixture = fixture_new("RowBinary", "s LowCardinality(String)");
     feed(&fixture, STR("\x09short"));
+    feed(&fixture, STR("\xff"));
     ck_assert(fixture.decoder->rows == 0 && fixture.refused.size > 0);
 }
 END_TEST
