@@ -331,6 +331,14 @@ static char *give_line(char *line, int capacity, void *context) {
     }
     memcpy(line, parsing->rest.data, bytes);
     line[bytes] = '\0';
+    const char *carriage_return = strchr(line, '\r');
+    if ((carriage_return && carriage_return[strspn(carriage_return, "\r\n")]) ||
+        (!strchr("#;", *line) && strstr(line, "\u00a0"))) {
+        error_set(parsing->err, ERR_INVALID_CONFIG_PARAMETER, "the line has a no-break space or a lone CR");
+        error_set_hint(parsing->err, "use plain spaces, and end lines with LF or CRLF");
+        parsing->has_failed = true;
+        return NULL;
+    }
     parsing->rest = str_slice(parsing->rest, bytes, parsing->rest.size);
     return line;
 }

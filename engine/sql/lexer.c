@@ -50,8 +50,7 @@ static size_t skip_space(Str text, size_t at) {
         char c = text.data[at], next = char_at(text, at + 1);
         size_t end = at + space_bytes(text, at);
         if (((c == '-' || c == '/') && next == c) || (c == '#' && (next == ' ' || next == '!'))) {
-            end = end_of(text, at, STR("\n"));
-            if (!end) return text.size;
+            while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r') end++;
         } else if (c == '/' && next == '*') {
             end = end_of_block_comment(text, at);
         }

@@ -38,6 +38,10 @@ def test_local_without_a_data_directory_keeps_nothing() -> None:
     assert "UNKNOWN_TABLE" in error_of("local", "-q", "SELECT * FROM t")
 
 
+def test_a_comment_ends_at_any_kind_of_line_end() -> None:
+    assert output_of("local", stdin="-- a\rSELECT 1; -- b\r\nSELECT 2 -- c") == "1\n2\n"
+
+
 def test_local_follows_the_time_zone_of_the_environment() -> None:
     assert output_of("local", "-q", "SELECT toDateTime(0)", zone="Asia/Kolkata") == "1970-01-01 05:30:00\n"
 

@@ -67,6 +67,8 @@ def test_the_example_configuration_starts(directory: Path) -> None:
     ("[server]\nsocket_mode = 0999", "octal"),
     ("[server]\ntime_zone = Mars/Olympus", "Mars/Olympus"),
     ("[sever]\nthreads = 1", "no section 'sever'"),
+    ("# old Mac\r[server]\rthreads = 1", "a lone CR"),
+    ("[server]\ndata_dir =\u00a0data", "riffle.conf:2: the line has a no-break space"),
     ("threads = 1", "before any section"),
     ("[server]\nthreads", "riffle.conf:2: expected"),
     ("[kafka]\nfetch.wait.max.sm = 1", "did you mean 'fetch.wait.max.ms'"),
