@@ -140,6 +140,7 @@ bool daemon_start(const Config *config, Daemon **out, Error *err) {
     log_set_threshold(config->log_priority);
     memory_set_limit(config->max_memory_bytes);
     (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files then acts as a full disk does. */
     AUTO(daemon) Daemon *daemon = NEW(Daemon);
     *daemon = (Daemon){.config = config, .start_ms = monotonic_ms()};
     open_loop(daemon);

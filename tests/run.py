@@ -12,7 +12,8 @@ from typing import Iterator
 
 ROOT = Path(__file__).resolve().parents[1]
 JOB_SECONDS_MAX = 1200
-SANITIZERS = {"ASAN_OPTIONS": "abort_on_error=1", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"}
+SANITIZERS = {"ASAN_OPTIONS": "abort_on_error=1", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+              "TSAN_OPTIONS": "halt_on_error=1"}
 
 
 @dataclass

@@ -6,7 +6,7 @@ build_packages=(
     libedit-dev libsystemd-dev libuv1-dev libxxhash-dev libyajl-dev libzstd-dev
     libcrypt-dev liblz4-dev zlib1g-dev
 )
-test_packages=(check curl maven python3-confluent-kafka python3-pytest)
+test_packages=(check curl maven openssl python3-confluent-kafka python3-pytest)
 lint_packages=(check clang-format clang-tidy flake8 git mypy python3-confluent-kafka python3-pytest)
 
 install_missing() {

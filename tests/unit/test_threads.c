@@ -1,4 +1,4 @@
-/* Deliveries, INSERTs, DDL, queries, commits and upkeep, all at once. tools/test runs this under ThreadSanitizer. */
+/* Deliveries, INSERTs, DDL, queries, commits and upkeep, all at once. It is meant for tools/test --threads. */
 #include "daemon/host.h"
 #include "engine/session.h"
 #include "engine/source.h"
