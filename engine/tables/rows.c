@@ -1,4 +1,5 @@
 /* From the values that were given to whole rows of a table. */
+#include "engine/aggregates/aggregate.h"
 #include "engine/functions/cast.h"
 #include "engine/tables/patch_rows.h"
 
@@ -67,6 +68,17 @@ static bool check_deleted_flags(const Column *flags, Error *err) {
     return true;
 }
 
+/* sumMap and its kin fail on a tuple whose arrays differ in length. At the commit that would hold up every other row.
+ */
+static bool check_foldable(const TableColumn *column, const Column *values, Error *err) {
+    if (!column->fold || column->type->kind != TYPE_TUPLE) return true;
+    AUTO(accumulator) Accumulator trial = {.aggregate = column->fold};
+    accumulator_grow(&trial, 1);
+    AUTO(column) Column *argument = column_retype(values, column->fold->arguments[0]);
+    return accumulator_add(&trial, NULL, &argument, values->rows, err) ||
+           WITH_CONTEXT(err, "column %s", excerpt(str_from(column->name)).text);
+}
+
 static bool in_same_nested(const TableColumn *a, const TableColumn *b) {
     const char *dot = a->type->kind == TYPE_ARRAY && b->type->kind == TYPE_ARRAY ? strchr(a->name, '.') : NULL;
     return dot && a->stored_name && b->stored_name && !strncmp(a->name, b->name, (size_t)(dot - a->name) + 1);
@@ -114,6 +126,7 @@ bool table_complete_rows(const Table *table, const Exec *exec, const TimeZone *z
         AUTO(column) Column *values = NULL;
         if (summarised->is_index) TRY(expr_eval(summarised->expr, exec, rows, &values, err));
     }
+    VEC_EACH (i, &table->stored_columns) TRY(check_foldable(&table->columns.items[*i], rows->columns[*i], err));
     if (table->is_deleted != NOT_FOUND) TRY(check_deleted_flags(rows->columns[table->is_deleted], err));
     if (table->merge_patch != NOT_FOUND) TRY(check_patches(table, rows, err));
     *out = TAKE(rows);
