@@ -29,11 +29,21 @@ static bool write_partition(const Table *table, const Exec *exec, const Batch *r
     return table_writer_finish(writer, out, err);
 }
 
+/* A part takes kilobytes however few its rows, so this is where even a commit must respect the limit. */
+static bool admit_partition(size_t count, Error *err) {
+    enum { PARTITIONS_UNASKED = 1000 };
+    MEMORY_USE(MEMORY_FOR_INGESTION);
+    if (count < PARTITIONS_UNASKED || memory_admit(0, 0, err)) return true;
+    error_prepend(err, "the new rows lie in over %zu partitions", count);
+    return WITH_HINT(err, "choose a PARTITION BY with fewer values, such as toYYYYMM(time)");
+}
+
 bool seal_batches(const Table *table, const Exec *exec, BatchList *batches, PartList *out, Error *err) {
     AUTO(batch) Batch *rows = batch_concat(batches->items, batches->count);
     batch_list_release(batches);
     AUTO(selection) Selection order = table_sort_rows(table, rows, true);
-    for (size_t begin = 0, end; begin < order.count; begin = end) {
+    for (size_t begin = 0, end, count = 0; begin < order.count; begin = end, count++) {
+        TRY(admit_partition(count, err));
         end = table_partition_end(table, rows, order, begin);
         TRY(write_partition(table, exec, rows, (Selection){order.rows + begin, end - begin}, out, err));
     }
