@@ -35,6 +35,7 @@ struct Engine {
     Durations commit_durations;
     Error commit_error; /* ERR_NONE unless the last commit failed. */
     bool merges_behind;
+    Error merge_error; /* The latest since they fell behind, or ERR_NONE. */
 };
 
 int64_t engine_now_ns(const Engine *engine);

@@ -90,6 +90,10 @@ bool engine_has_room(const Engine *engine, Error *err) {
     if (engine->fresh_bytes >= FRESH_BYTES_MAX)
         return FAIL(err, ERR_TOO_MANY_BYTES, "%" PRIu64 " MiB of rows are waiting for the disk",
                     engine->fresh_bytes >> 20);
+    if (engine->merges_behind && engine->merge_error.code) {
+        *err = engine->merge_error;
+        return WITH_CONTEXT(err, "merges have fallen behind");
+    }
     if (engine->merges_behind) return FAIL(err, ERR_TOO_MANY_PARTS, "merges have fallen behind");
     return memory_admit(0, 0, err);
 }

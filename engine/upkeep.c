@@ -81,13 +81,18 @@ static bool merge_once(Engine *engine, Progress *progress, bool *did_work, Error
     {
         LOCK(&engine->mutex);
         engine->merges_behind = is_behind;
+        if (!is_behind) engine->merge_error.code = ERR_NONE;
     }
     if (!table) return true;
     engine->next_merge_turn = table->index + 1;
-    TRY(run_merge(engine, table, &chosen, progress, err) ||
-        WITH_CONTEXT(err, "merging %s", excerpt(str_from(table->name)).text));
-    *did_work = true;
-    return true;
+    if (run_merge(engine, table, &chosen, progress, err)) {
+        *did_work = true;
+        return true;
+    }
+    error_prepend(err, "merging %s", excerpt(str_from(table->name)).text);
+    LOCK(&engine->mutex);
+    engine->merge_error = *err;
+    return false;
 }
 
 static bool reload_dictionary(Engine *engine, Progress *progress) {

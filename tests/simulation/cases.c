@@ -110,6 +110,45 @@ START_TEST(a_message_is_kept_once_however_many_of_its_rows_fail) {
 }
 END_TEST
 
+START_TEST(a_row_that_cannot_be_folded_does_not_reach_the_commit) {
+    Error err;
+    AUTO(world) World world = world_new(1);
+    start(&world, SOURCE "CREATE TABLE t (m SimpleAggregateFunction(sumMap, Tuple(Array(UInt8), Array(UInt64))))"
+                         "  ENGINE = AggregatingMergeTree ORDER BY ();"
+                         "CREATE MATERIALIZED VIEW v TO t AS SELECT ([1], [1, 2]) AS m FROM source");
+    ASSERT_OK(deliver(&world, 2, &err) == DELIVERY_DONE && engine_commit(world.engine, &err));
+    assert_answer(&world, "SELECT count() FROM system.dead_letter_queue", "2\n");
+}
+END_TEST
+
+START_TEST(a_partition_for_each_row_meets_the_memory_limit) {
+    Error err;
+    AUTO(world) World world = world_new(1);
+    start(&world, "CREATE TABLE t (n UInt64) ENGINE = MergeTree PARTITION BY n ORDER BY n");
+    memory_set_limit(16 << 20);
+    ASSERT_FAILS(world_run(&world, "INSERT INTO t SELECT * FROM numbers(20000)", NULL, &err),
+                 ERR_MEMORY_LIMIT_EXCEEDED);
+    ck_assert_ptr_nonnull(strstr(err.hint, "PARTITION BY"));
+}
+END_TEST
+
+START_TEST(a_failing_merge_that_holds_ingestion_back_is_named) {
+    Error err;
+    bool did_work;
+    AUTO(world) World world = world_new(1);
+    start(&world, SOURCE "CREATE TABLE t (n Int64) ENGINE = MergeTree ORDER BY n; INSERT INTO t VALUES (0);"
+                         "CREATE MATERIALIZED VIEW v TO t AS SELECT 1 AS n FROM source;"
+                         "ALTER TABLE t ADD INDEX i intDiv(1, n) TYPE minmax");
+    for (int i = 0; i < 310; i++)
+        ASSERT_OK(deliver(&world, 1, &err) == DELIVERY_DONE && engine_commit(world.engine, &err));
+    ASSERT_FAILS(engine_upkeep(world.engine, NULL, &did_work, &err), ERR_ILLEGAL_DIVISION);
+    ASSERT_FAILS(deliver(&world, 1, &err) == DELIVERY_DONE, ERR_ILLEGAL_DIVISION);
+    ASSERT_OK(world_run(&world, "ALTER TABLE t DROP INDEX i", NULL, &err));
+    for (did_work = true; did_work;) ASSERT_OK(engine_upkeep(world.engine, NULL, &did_work, &err));
+    ASSERT_OK(deliver(&world, 1, &err) == DELIVERY_DONE);
+}
+END_TEST
+
 static int number_from_environment(const char *name, int usual) {
     const char *text = getenv(name);
     return text ? (int)strtol(text, NULL, 10) : usual;
@@ -124,5 +163,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_query_meets_the_memory_limit_before_ingestion);
     tcase_add_test(tests, a_row_too_large_ever_to_fit_is_set_aside_however_full_memory_is);
     tcase_add_test(tests, an_abandoned_change_frees_the_state_that_it_spoiled);
+    tcase_add_test(tests, a_row_that_cannot_be_folded_does_not_reach_the_commit);
+    tcase_add_test(tests, a_partition_for_each_row_meets_the_memory_limit);
+    tcase_add_test(tests, a_failing_merge_that_holds_ingestion_back_is_named);
     tcase_add_test(tests, a_message_is_kept_once_however_many_of_its_rows_fail);
 }
