@@ -1,4 +1,4 @@
-/* Scripts, from the lexer to execution and on to a restart, each on an engine of its own in memory. */
+/* Scripts, from the lexer to execution and on to a restart, each on an empty engine in memory. */
 #include "daemon/streams.h"
 #include "engine/base/wakeup.h"
 #include "tests/fuzz/fuzz.h"
@@ -20,7 +20,8 @@ static void *cancel_slow_scripts(void *unused) {
 static void run(Str input) {
     static GThread *watchdog;
     if (!watchdog) watchdog = g_thread_new("watchdog", cancel_slow_scripts, NULL);
-    AUTO(host) Host *host = host_in_memory();
+    static Host *host; /* Serves until a script has changed something. */
+    if (!host) host = host_in_memory();
     deadline_ms = monotonic_ms() + PATIENCE_MS;
     progress.cancelled = false;
     Error err;
@@ -28,8 +29,9 @@ static void run(Str input) {
     if (!run_script(host_engine(host), input, &progress, &err)) ASSERT(err.code && err.message[0]);
     (void)!engine_upkeep(host_engine(host), &progress, &did_work, &err);
     AUTO(arena) Arena *arena = arena_new();
-    /* Whatever was accepted must come back from the store. */
-    if (engine_status(host_engine(host), arena).commits) MUST(host_reopen(host, &err));
+    if (!engine_status(host_engine(host), arena).commits) return;
+    MUST(host_reopen(host, &err)); /* Whatever was accepted must come back from the store. */
+    host_release(&host);
 }
 
 /* A statement that needs no table stands alone. The others gather from a CREATE on, for as long as they fit. */
