@@ -31,6 +31,27 @@ install_missing() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# ClickHouse's own clients, for the integration tests. Debian has neither, so they go under ~/.cache.
+install_clients() {
+    local home=~/.cache/riffle-clients node_client=1.25.0 python_client=0.15.1
+    command -v npm >/dev/null || install_missing npm
+    if ! grep -qsF "\"version\": \"$node_client\"" "$home/node_modules/@clickhouse/client/package.json"; then
+        echo "Installing @clickhouse/client into $home" >&2
+        mkdir -p "$home"
+        npm install --silent --prefix "$home" "@clickhouse/client@$node_client" >&2
+    fi
+    "$home/python/bin/python" -c 'import clickhouse_connect' 2>/dev/null && return
+    echo "Installing clickhouse-connect into $home" >&2
+    rm -rf "$home/python"
+    if command -v micromamba >/dev/null; then
+        micromamba create -qy -p "$home/python" -c conda-forge "clickhouse-connect=$python_client" >&2
+    else
+        install_missing python3-venv
+        /usr/bin/python3 -m venv "$home/python"
+        "$home/python/bin/pip" install --quiet "clickhouse-connect==$python_client" >&2
+    fi
+}
+
 # Makes a build directory unless it is there. A newer compiler's new warnings stop CI, but not a user's build.
 set_up_build() {
     [[ -f $1/build.ninja ]] || meson setup "$@" -Dwerror="$([[ ${CI:-} ]] && echo true || echo false)" >&2

@@ -207,6 +207,7 @@ void json_write_indented(Buffer *out, const Column *column, size_t row, const Se
     case TYPE_INTERVAL:
         write_plain(out, column, row, settings, settings->output_format_json_quote_64bit_integers);
         break;
+    case TYPE_DECIMAL: write_plain(out, column, row, settings, settings->output_format_json_quote_decimals); break;
     default: write_plain(out, column, row, settings, !type_is_number(type));
     }
 }

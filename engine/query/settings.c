@@ -43,6 +43,7 @@ static const SettingDef settings_table[] = {
     FIELD(max_block_size, SETTING_COUNT, "Rows per batch from numbers() and from INSERT."),
     FIELD(max_threads, SETTING_COUNT, "The most threads for one query; 0 for every core."),
     FIELD(output_format_json_quote_64bit_integers, SETTING_BOOL, "Writes 64-bit integers as strings in JSON."),
+    FIELD(output_format_json_quote_decimals, SETTING_BOOL, "Writes Decimals as strings in JSON."),
     FIELD(format_csv_delimiter, SETTING_CHAR, "The character between CSV fields."),
     FIELD(input_format_binary_read_json_as_string, SETTING_BOOL, "Reads JSON in RowBinary as text."),
     FIELD(output_format_binary_write_json_as_string, SETTING_BOOL, "Writes JSON in RowBinary as text."),

@@ -13,7 +13,7 @@ typedef struct Settings {
     bool allow_nullable_key;
     uint64_t max_block_size; /* Rows per batch from numbers() and from INSERT. */
     uint64_t max_threads;    /* 0 for every core. */
-    bool output_format_json_quote_64bit_integers;
+    bool output_format_json_quote_64bit_integers, output_format_json_quote_decimals;
     char format_csv_delimiter;
     bool input_format_binary_read_json_as_string, output_format_binary_write_json_as_string;
     bool output_format_native_write_json_as_string;

@@ -1,6 +1,8 @@
 /* The parser's cursor, its errors and limits, and the smallest pieces of the grammar. */
 #include "engine/sql/grammar.h"
 
+#include "engine/sql/format.h"
+
 #include "engine/base/buffer.h"
 
 #include <glib.h>
@@ -99,16 +101,28 @@ static bool suggest_keyword(Parser *p, const Token *token, const char *const *ph
     return suggestion.best;
 }
 
+/* The current token for a message, which may reach the log: hidden if it stands just after the like of `password`. */
+static Excerpt show_token(const Parser *p) {
+    enum { SECRET_REACH_TOKENS = 3 };
+    Str text = p->script->text;
+    int reach = 0;
+    for (Token token = lex(text, p->start); token.kind != TOKEN_END && token.begin < p->token.begin;
+         token = lex(text, token.end))
+        reach = names_a_secret(token.text) ? SECRET_REACH_TOKENS : MAX(reach - 1, 0);
+    bool holds_secret = p->token.kind != TOKEN_WORD && names_a_secret(p->token.text);
+    return reach || holds_secret ? (Excerpt){HIDDEN_SECRET} : excerpt(p->token.text);
+}
+
 void parser_expected(Parser *p, const char *what) {
     if (p->failed) return;
     Token found = p->token;
     int64_t position = parser_position(p);
     if (found.kind == TOKEN_BAD) {
-        parser_fail(p, position, ERR_SYNTAX_ERROR, "%s: %s", found.problem, excerpt(found.text).text);
+        parser_fail(p, position, ERR_SYNTAX_ERROR, "%s: %s", found.problem, show_token(p).text);
         return;
     }
     parser_fail(p, position, ERR_SYNTAX_ERROR, "expected %s, but found %s", what,
-                found.kind == TOKEN_END ? "the end of the text" : excerpt(found.text).text);
+                found.kind == TOKEN_END ? "the end of the text" : show_token(p).text);
     /* A misspelt clause reads as an alias, so that the error comes one token late. */
     static const char *const clauses[] = {"FROM", "WHERE", "GROUP", "ORDER", "LIMIT", "HAVING", "JOIN"};
     if (!suggest_keyword(p, &found, p->tried, p->tried_count))

@@ -67,6 +67,7 @@ static const struct {
      "if(default_kind = '', NULL, default_expression) AS default, '' AS extra FROM system.columns ORDER BY field",
      filter_table},
     {"FUNCTIONS", "SELECT * FROM system.functions ORDER BY name"},
+    {"PROCESSLIST", "SELECT * FROM system.processes ORDER BY elapsed DESC"},
     {"SETTINGS", "SELECT name, type, value FROM system.settings ORDER BY name"},
     {"CHANGED SETTINGS", "SELECT name, type, value FROM system.settings WHERE changed ORDER BY name"},
 };
@@ -90,5 +91,5 @@ void parser_show(Parser *p, AstStatement *statement) {
         parse_filters(p, statement->query);
         return;
     }
-    parser_expected(p, "CREATE, DATABASES, TABLES, DICTIONARIES, COLUMNS, FUNCTIONS or SETTINGS");
+    parser_expected(p, "CREATE, DATABASES, TABLES, DICTIONARIES, COLUMNS, FUNCTIONS, PROCESSLIST or SETTINGS");
 }

@@ -259,7 +259,7 @@ bool definition_fill(const Planning *planning, Change *change, uint64_t id, Fill
         return FAIL(err, ERR_NUMBER_OF_COLUMNS_DOESNT_MATCH, "the SELECT gives %zu columns, but the table takes %zu",
                     query_schema(query)->count, targets.count);
     AUTO(staging) Staging *staging = staging_new(change_exec(change), query_settings(query)->zone);
-    return staging_add_query(staging, object, query, targets.items, err) && change_insert(change, staging, err);
+    return staging_add_query(staging, object, query, targets.items, NULL, err) && change_insert(change, staging, err);
 }
 
 /* ---- Stored definitions ---- */

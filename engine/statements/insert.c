@@ -82,7 +82,8 @@ static bool insert_select(Insert *insert, Error *err) {
     if (query_schema(query)->count != insert->targets.count)
         return FAIL(err, ERR_NUMBER_OF_COLUMNS_DOESNT_MATCH, "the SELECT gives %zu columns, but the INSERT takes %zu",
                     query_schema(query)->count, insert->targets.count);
-    return staging_add_query(insert->staging, insert->table, query, insert->targets.items, err);
+    return staging_add_query(insert->staging, insert->table, query, insert->targets.items, &insert->run->written_rows,
+                             err);
 }
 
 static bool insert_file(Insert *insert, Error *err) {

@@ -41,6 +41,7 @@ static const char *const tuning_settings[] = {
     "min_index_granularity_bytes",
     "min_rows_for_wide_part",
     "old_parts_lifetime",
+    "replicated_deduplication_window",
     "parts_to_delay_insert",
     "parts_to_throw_insert",
     "ratio_of_defaults_for_sparse_serialization",

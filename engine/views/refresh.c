@@ -130,7 +130,7 @@ static bool refresh(Engine *engine, uint64_t view_id, Progress *progress, Error 
     without_readers.readers.count = 0;
     Exec exec = engine_exec(engine, snapshot, progress);
     AUTO(staging) Staging *staging = staging_new(&exec, object->planning.settings->zone);
-    TRY(staging_add_query(staging, appends ? view->target : &without_readers, view->query, view->columns, err));
+    TRY(staging_add_query(staging, appends ? view->target : &without_readers, view->query, view->columns, NULL, err));
 
     AUTO(change) Change *change = change_begin(engine, progress);
     if (!catalog_by_id(change_catalog(change), view_id)) return true;

@@ -95,10 +95,12 @@ typedef struct ResultSink {
     const size_t *columns;
     const TimeZone *zone;
     bool spills;
+    uint64_t rows;
 } ResultSink;
 
 static bool take_result(void *context, const Batch *result, Error *err) {
-    const ResultSink *sink = context;
+    ResultSink *sink = context;
+    sink->rows += result->rows;
     AUTO(batch) Batch *given = batch_new(sink->table->table->declared_count, result->rows);
     for (size_t i = 0; i < result->column_count; i++)
         if (sink->columns[i] != NOT_FOUND) given->columns[sink->columns[i]] = column_retain(result->columns[i]);
@@ -157,10 +159,13 @@ bool staging_add_to_readers(Staging *staging, const Object *source, const Batch 
     return true;
 }
 
-bool staging_add_query(Staging *staging, const Object *table, const Query *query, const size_t *columns, Error *err) {
+bool staging_add_query(Staging *staging, const Object *table, const Query *query, const size_t *columns,
+                       uint64_t *rows_or_null, Error *err) {
     note_entry(staging, table);
     ResultSink sink = {staging, table, columns, staging->zone, .spills = true};
-    return query_run(query, staging->exec, (BatchSink){take_result, &sink}, err);
+    TRY(query_run(query, staging->exec, (BatchSink){take_result, &sink}, err));
+    if (rows_or_null) *rows_or_null = sink.rows;
+    return true;
 }
 
 bool staging_add_to_view(Staging *staging, const Object *view, const Batch *rows, Error *err) {

@@ -18,7 +18,7 @@ MUST_USE bool staging_add_to_readers(Staging *staging, const Object *source, con
 /* Runs a query and adds its result to `table`: result column i goes to declared column columns[i], unless that is
  * NOT_FOUND. Spills as it goes. */
 MUST_USE bool staging_add_query(Staging *staging, const Object *table, const Query *query, const size_t *columns,
-                                Error *err);
+                                uint64_t *rows_or_null, Error *err);
 
 /* Moves everything that `from` holds to the end of `staging`: so pieces are staged side by side, and keep their order.
  */

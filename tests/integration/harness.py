@@ -1,6 +1,7 @@
 """Runs the program under test, which RIFFLE names, as its users do."""
 import json
 import os
+import re
 import subprocess
 import time
 from contextlib import closing
@@ -68,6 +69,10 @@ class Daemon(ServerProcess):
 
     def log(self) -> str:
         return (self.directory / "log").read_text(errors="replace")
+
+    def url(self) -> str:
+        """Of its TCP listener."""
+        return str(re.findall(r"listening on (\S+)", self.log())[0])
 
     def connect(self) -> UnixConnection:
         return UnixConnection(self.socket)
