@@ -52,11 +52,10 @@ static const char *const tuning_settings[] = {
 enum { GRANULE_ROWS_MAX = 1 << 16 };
 
 static bool find_engine(const AstExpr *engine, size_t *out, Error *err) {
-    Suggestion suggestion = {.wanted = engine->name};
-    for (*out = 0; *out < COUNT_OF(engines); ++*out) {
+    for (*out = 0; *out < COUNT_OF(engines); ++*out)
         if (!strcmp(engines[*out].name, engine->name)) return true;
-        suggestion_offer(&suggestion, engines[*out].name);
-    }
+    Suggestion suggestion = {.wanted = engine->name};
+    for (size_t i = 0; i < COUNT_OF(engines); i++) suggestion_offer(&suggestion, engines[i].name);
     error_set(err, ERR_UNKNOWN_STORAGE, "there is no table engine %s", excerpt(str_from(engine->name)).text);
     error_set_hint(err, "there are MergeTree, its Aggregating, Summing and Replacing kinds, Memory, Null and Kafka");
     return WITH_SUGGESTION(err, &suggestion);

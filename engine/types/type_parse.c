@@ -370,13 +370,12 @@ static const char *const aliases[] = {
 static const char unsupported[] = "|Int128|Int256|UInt128|UInt256|Decimal256|BFloat16|Time|Time64|Variant|Dynamic|"
                                   "Object|QBit|Geometry|Point|Ring|LineString|MultiLineString|Polygon|MultiPolygon|";
 
-static const Type *find_simple(Parser *parser, Str name, Suggestion *suggestion) {
-    for (TypeKind kind = 0; kind < COUNT_OF(aliases); kind++) {
-        if (!aliases[kind]) continue;
-        const Type *type = type_of(kind);
-        if (str_equal(name, str_from(type->name)) || is_listed(parser, aliases[kind], name)) return type;
-        if (suggestion) suggestion_offer(suggestion, type->name);
-    }
+/* Every part's footer is read through here, so the types' own names come first. */
+static const Type *find_simple(Parser *parser, Str name) {
+    for (TypeKind kind = 0; kind < COUNT_OF(aliases); kind++)
+        if (aliases[kind] && str_equal(name, str_from(type_of(kind)->name))) return type_of(kind);
+    for (TypeKind kind = 0; kind < COUNT_OF(aliases); kind++)
+        if (aliases[kind] && is_listed(parser, aliases[kind], name)) return type_of(kind);
     for (IntervalUnit unit = 0; unit <= UNIT_YEAR && str_starts_with(name, STR("Interval")); unit++)
         if (str_equal(name, str_from(type_interval(unit)->name))) return type_interval(unit);
     return NULL;
@@ -390,7 +389,7 @@ static Str take_type_name(Parser *parser) {
     for (size_t words = 2; words <= NAME_WORDS_MAX && g_ascii_isalpha(peek(&ahead)); words++) {
         Str word = take_word(&ahead, "");
         longer = str_from(arena_printf(parser->arena, "%.*s %.*s", STR_ARG(longer), STR_ARG(word)));
-        if (find_simple(parser, longer, NULL)) name = longer, *parser = ahead;
+        if (find_simple(parser, longer)) name = longer, *parser = ahead;
     }
     return name;
 }
@@ -428,15 +427,16 @@ static bool read_family(Parser *parser, const Family *family, const Type **out) 
 static bool read_type(Parser *parser, const Type **out) {
     Str name = take_type_name(parser);
     if (!name.size) return fail_expecting(parser, "a type's name");
-    Suggestion suggestion = {.wanted = arena_text(parser->arena, name)};
-    for (const Family *family = families; family < families + COUNT_OF(families); family++) {
+    for (const Family *family = families; family < families + COUNT_OF(families); family++)
         if ((family->any_case ? str_equal_ignoring_case : str_equal)(name, str_from(family->name)))
             return read_family(parser, family, out);
-        suggestion_offer(&suggestion, family->name);
-    }
-    if ((*out = find_simple(parser, name, &suggestion))) return finish_simple(parser, out);
+    if ((*out = find_simple(parser, name))) return finish_simple(parser, out);
     if (is_listed(parser, unsupported, name))
         return FAIL(parser->err, ERR_NOT_IMPLEMENTED, "the type %.*s is not supported", STR_ARG(name));
+    Suggestion suggestion = {.wanted = arena_text(parser->arena, name)};
+    for (size_t i = 0; i < COUNT_OF(families); i++) suggestion_offer(&suggestion, families[i].name);
+    for (TypeKind kind = 0; kind < COUNT_OF(aliases); kind++)
+        if (aliases[kind]) suggestion_offer(&suggestion, type_of(kind)->name);
     error_set(parser->err, ERR_UNKNOWN_TYPE, "no type named %s", excerpt(name).text);
     return WITH_SUGGESTION(parser->err, &suggestion);
 }
