@@ -6,13 +6,17 @@
 #include "sinks/parts/page.h"
 #include "tests/fuzz/fuzz.h"
 
-enum { PART_ROWS_MAX = 1 << 16 };
+enum { PART_ROWS_MAX = 1 << 12, SPARE_MEMORY_BYTES = 256 << 10 };
+
+/* A few bytes can stand for an array of any length, and time spent on a long one teaches nothing. */
+static void leave_little_memory(void) { memory_set_limit(memory_used_bytes() + SPARE_MEMORY_BYTES); }
 
 /* ---- Pages: a byte for the column, one for the rows, and the page ---- */
 
 static void run_page(const Sample *from, Str input) {
     if (input.size < 3 || !input.data[1]) return;
     const Type *type = from->schema.items[(uint8_t)input.data[0] % from->schema.count].type;
+    leave_little_memory();
     uint32_t count = (uint8_t)input.data[1];
     Selection some = {(uint32_t[]){0, count / 2, count - 1}, count > 2 ? 3 : 1};
     for (int is_partial = 0; is_partial < 2; is_partial++) {
@@ -79,6 +83,7 @@ static void run_parts(Str input) {
         trailer.footer_checksum = checksum_of(str_slice(input, footer_end - trailer.footer_bytes, footer_end), 1);
     memcpy(part->contents.data + footer_end, &trailer, sizeof trailer);
     Error err;
+    leave_little_memory();
     if (disk_part_load(part, &err)) read_all(&part->part);
 }
 
