@@ -47,11 +47,12 @@ struct Aggregate {
     const Type *const *arguments;
     size_t argument_count;
     const Type *result;
-    size_t state_bytes;     /* A multiple of 8. */
-    const char *state_key;  /* Equal for aggregates whose states are interchangeable. */
-    bool yields_states;     /* -State: the result is the array of states itself. */
-    bool merges_states;     /* -Merge: the argument is a column of states. */
-    const Aggregate *inner; /* What a combinator wraps. */
+    size_t state_bytes;      /* A multiple of 8. */
+    const char *state_key;   /* Equal for aggregates whose states are interchangeable. */
+    bool yields_states;      /* -State: the result is the array of states itself. */
+    bool merges_states;      /* -Merge: the argument is a column of states. */
+    bool implies_parameters; /* -Merge may leave them out. */
+    const Aggregate *inner;  /* What a combinator wraps. */
     const void *data;
 };
 
@@ -101,6 +102,11 @@ MUST_USE bool aggregate_bind(Arena *arena, const char *name, const Literal *para
 MUST_USE bool aggregate_bind_call(Arena *arena, const char *name, const Literal *parameters, size_t parameter_count,
                                   const Type *const *arguments, const Column *const *constants, size_t argument_count,
                                   const Aggregate **out, Error *err);
+/* A state's type must hold the bins, so a call of HISTOGRAM with -State has them as parameters. If this is one that has
+ * them as arguments, `*moved` gets how many those are, after the first; else 0. */
+MUST_USE bool histogram_bins_as_parameters(Arena *arena, const char *name, const Column *const *constants,
+                                           size_t argument_count, size_t *moved, Literal **parameters,
+                                           size_t *parameter_count, Error *err);
 /* Whether a state of one serves as a state of the other, as it is: count() and count(x), sum and sumIf, quantiles at
  * different levels. */
 static inline bool aggregate_states_match(const Aggregate *a, const Aggregate *b) {

@@ -181,6 +181,10 @@ bool bind_merge(const Request *request, Aggregate **out, Error *err) {
         reader.arguments = level->arguments;
         reader.argument_count = level->argument_count;
         reader.constants = NULL;
+        if (level->implies_parameters && !reader.parameter_count) {
+            reader.parameters = level->parameters;
+            reader.parameter_count = level->parameter_count;
+        }
         const Aggregate *inner;
         if (!request_bind(&reader, &inner, err) || !aggregate_states_match(inner, type->aggregate)) continue;
         *out = wrap_aggregate(request, inner, &ops);

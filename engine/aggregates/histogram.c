@@ -3,8 +3,10 @@
 #include "engine/aggregates/common.h"
 
 #include <math.h>
+#include <strings.h>
 
-enum { BINS_MAX = 100000, UNIFORM_ARGUMENTS = 4 };
+enum { BINS_MAX = 100000, EDGED_ARGUMENTS = 2, UNIFORM_ARGUMENTS = 4 };
+#define EDGES_MARK STR("edges")
 
 typedef struct Bins {
     size_t count;
@@ -92,13 +94,8 @@ static bool refuse_bins(const char *fault, Error *err) {
                      BINS_MAX);
 }
 
-static bool read_uniform_bins(const Column *const *constants, Bins *bins, Error *err) {
-    double numbers[UNIFORM_ARGUMENTS];
-    for (size_t i = 1; i < UNIFORM_ARGUMENTS; i++) {
-        if (!type_is_number(constants[i]->type)) return refuse_bins("takes numbers for its bins", err);
-        numbers[i] = *widen_numbers(constants[i], 0, 1, &numbers[i]);
-    }
-    double lower = numbers[1], upper = numbers[2], count = numbers[3], width = (upper - lower) / count;
+static bool make_uniform_bins(const double *numbers, Bins *bins, Error *err) {
+    double lower = numbers[0], upper = numbers[1], count = numbers[2], width = (upper - lower) / count;
     if (!(count >= 1 && count <= BINS_MAX && count == floor(count)))
         return refuse_bins("cannot have that number of bins", err);
     if (!(isfinite(width) && width > 0)) return refuse_bins("needs finite bounds, the lower below the upper", err);
@@ -106,32 +103,104 @@ static bool read_uniform_bins(const Column *const *constants, Bins *bins, Error 
     return true;
 }
 
+static bool make_edged_bins(const double *edges, size_t count, Bins *bins, Error *err) {
+    if (count < 2 || count > BINS_MAX + 1) return refuse_bins("cannot have that number of edges", err);
+    for (size_t i = 1; i < count; i++)
+        if (!(edges[i - 1] < edges[i])) return refuse_bins("needs edges that rise strictly", err);
+    *bins = (Bins){count - 1, edges[0], edges[count - 1], .edges = edges};
+    return true;
+}
+
 static bool read_edges(Arena *arena, const Column *array, Bins *bins, Error *err) {
     const Column *list = array->type->kind == TYPE_ARRAY ? array->children[0] : NULL;
     if (!list || !type_is_number(list->type) || list->type->nullable)
         return refuse_bins("takes an array of numbers for its edges", err);
-    if (list->rows < 2 || list->rows > BINS_MAX + 1) return refuse_bins("cannot have that number of edges", err);
     double *edges = ARENA_ARRAY(arena, double, list->rows);
-    memmove(edges, widen_numbers(list, 0, list->rows, edges), list->rows * sizeof *edges);
-    for (size_t i = 1; i < list->rows; i++)
-        if (!(edges[i - 1] < edges[i])) return refuse_bins("needs edges that rise strictly", err);
-    *bins = (Bins){list->rows - 1, edges[0], edges[list->rows - 1], .edges = edges};
+    if (list->rows) memmove(edges, widen_numbers(list, 0, list->rows, edges), list->rows * sizeof *edges);
+    return make_edged_bins(edges, list->rows, bins, err);
+}
+
+static bool bins_from_arguments(Arena *arena, const Column *const *constants, size_t count, Bins *bins, Error *err) {
+    if (count != EDGED_ARGUMENTS && count != UNIFORM_ARGUMENTS) return refuse_bins("takes 2 or 4 arguments", err);
+    for (size_t i = 1; i < count; i++)
+        if (!constants || !constants[i]) return refuse_bins("needs constant bins", err);
+    if (count == EDGED_ARGUMENTS) return read_edges(arena, constants[1], bins, err);
+    double numbers[UNIFORM_ARGUMENTS];
+    for (size_t i = 1; i < UNIFORM_ARGUMENTS; i++) {
+        if (!type_is_number(constants[i]->type)) return refuse_bins("takes numbers for its bins", err);
+        numbers[i] = *widen_numbers(constants[i], 0, 1, &numbers[i]);
+    }
+    return make_uniform_bins(numbers + 1, bins, err);
+}
+
+static bool bins_from_parameters(Arena *arena, const Aggregate *aggregate, Bins *bins, Error *err) {
+    bool has_edges =
+        aggregate->parameters[0].kind == LITERAL_STRING && str_equal(aggregate->parameters[0].text, EDGES_MARK);
+    size_t count = aggregate->parameter_count - has_edges;
+    if (aggregate->argument_count != 1 || (!has_edges && count != UNIFORM_ARGUMENTS - 1))
+        return refuse_bins("has the parameters (lower, upper, bins) or ('edges', ...), and then one argument", err);
+    double *numbers = ARENA_ARRAY(arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        const Literal *given = &aggregate->parameters[has_edges + i];
+        switch (given->kind) {
+        case LITERAL_UNSIGNED: numbers[i] = (double)given->unsigned_value; break;
+        case LITERAL_NEGATIVE: numbers[i] = (double)given->negative_value; break;
+        case LITERAL_FLOAT: numbers[i] = given->float_value; break;
+        default: return refuse_bins("takes numbers for its bins", err);
+        }
+    }
+    return has_edges ? make_edged_bins(numbers, count, bins, err) : make_uniform_bins(numbers, bins, err);
+}
+
+static Literal number_literal(double value) {
+    if (value != floor(value) || fabs(value) > INT32_MAX) return (Literal){LITERAL_FLOAT, .float_value = value};
+    return (Literal){value < 0 ? LITERAL_NEGATIVE : LITERAL_UNSIGNED, .negative_value = (int64_t)value};
+}
+
+static Literal *bins_as_parameters(Arena *arena, const Bins *bins, size_t *count) {
+    const double uniform[] = {bins->lower, bins->upper, (double)bins->count};
+    *count = bins->edges ? bins->count + 2 : COUNT_OF(uniform);
+    Literal *parameters = ARENA_ARRAY(arena, Literal, *count);
+    for (size_t i = bins->edges != NULL; i < *count; i++)
+        parameters[i] = number_literal(bins->edges ? bins->edges[i - 1] : uniform[i]);
+    if (bins->edges) parameters[0] = (Literal){LITERAL_STRING, .text = EDGES_MARK};
+    return parameters;
+}
+
+bool histogram_bins_as_parameters(Arena *arena, const char *name, const Column *const *constants, size_t argument_count,
+                                  size_t *moved, Literal **parameters, size_t *parameter_count, Error *err) {
+    *moved = 0;
+    if (strncasecmp(name, "HISTOGRAM", strlen("HISTOGRAM")) != 0 || !strstr(name, "State") || strstr(name, "Merge"))
+        return true;
+    size_t count = argument_count - (argument_count && strstr(name, "If"));
+    Bins bins;
+    TRY(bins_from_arguments(arena, constants, count, &bins, err));
+    *parameters = bins_as_parameters(arena, &bins, parameter_count);
+    *moved = count - 1;
     return true;
+}
+
+/* The same for equal bins, however their numbers were spelt. */
+static const char *state_key_of(Arena *arena, const Bins *bins) {
+    AUTO(buffer) Buffer key = {0};
+    buffer_printf(&key, "HISTOGRAM %a %a %zu", bins->lower, bins->upper, bins->count);
+    for (size_t i = 0; bins->edges && i < bins->count; i++) buffer_printf(&key, " %a", bins->edges[i]);
+    return arena_text(arena, buffer_str(&key));
 }
 
 static bool bind_histogram(const AggregateBinding *binding, Error *err) {
     Aggregate *aggregate = binding->aggregate;
     TRY(aggregate_expect(aggregate, 0, type_is_number(aggregate->arguments[0]), "a number", err));
-    if (aggregate->argument_count == UNIFORM_ARGUMENTS - 1) return refuse_bins("takes 2 or 4 arguments", err);
-    for (size_t i = 1; i < aggregate->argument_count; i++)
-        if (!binding->constants || !binding->constants[i])
-            return refuse_bins("needs constant bins, and has no -State", err);
     Bins *bins = ARENA_NEW(binding->arena, Bins);
+    TRY(aggregate->parameter_count
+            ? bins_from_parameters(binding->arena, aggregate, bins, err)
+            : bins_from_arguments(binding->arena, binding->constants, aggregate->argument_count, bins, err));
     aggregate->data = bins;
     aggregate->result = type_array(type_of(TYPE_UINT64));
     aggregate->state_bytes = sizeof(uint64_t *);
-    if (aggregate->argument_count == UNIFORM_ARGUMENTS) return read_uniform_bins(binding->constants, bins, err);
-    return read_edges(binding->arena, binding->constants[1], bins, err);
+    aggregate->state_key = state_key_of(binding->arena, bins);
+    aggregate->implies_parameters = true;
+    return true;
 }
 
 static const AggregateOps histogram_ops = {true,           histogram_add, histogram_merge, histogram_finish,
@@ -139,8 +208,9 @@ static const AggregateOps histogram_ops = {true,           histogram_add, histog
 
 const AggregateDef histogram_aggregates[] = {
     {.name = "HISTOGRAM",
-     .args_min = 2,
+     .args_min = 1,
      .args_max = UNIFORM_ARGUMENTS,
+     .parameters_max = UINT16_MAX,
      .flags = AGGREGATE_ANY_CASE,
      .bind = bind_histogram,
      .ops = &histogram_ops,

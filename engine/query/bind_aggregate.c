@@ -28,7 +28,7 @@ static bool bind_parameter(Scope *scope, const AstExpr *ast, Literal *out, Error
     return true;
 }
 
-static bool find_aggregate(Scope *scope, const AstExpr *ast, const ExprList *args, const Aggregate **out, Error *err) {
+static bool find_aggregate(Scope *scope, const AstExpr *ast, ExprList *args, const Aggregate **out, Error *err) {
     Arena *arena = scope->planning.arena;
     Literal *parameters = ARENA_ARRAY(arena, Literal, ast->parameters.count);
     for (size_t i = 0; i < ast->parameters.count; i++)
@@ -39,8 +39,17 @@ static bool find_aggregate(Scope *scope, const AstExpr *ast, const ExprList *arg
         types[i] = args->items[i]->type;
         constants[i] = args->items[i]->constant;
     }
-    return aggregate_bind_call(arena, ast->name, parameters, ast->parameters.count, types, constants, args->count, out,
-                               err);
+    size_t parameter_count = ast->parameters.count, moved = 0;
+    if (!parameter_count)
+        TRY(histogram_bins_as_parameters(arena, ast->name, constants, args->count, &moved, &parameters,
+                                         &parameter_count, err));
+    args->count -= moved;
+    for (size_t i = 1; moved && i < args->count; i++) {
+        args->items[i] = args->items[i + moved];
+        types[i] = types[i + moved];
+        constants[i] = constants[i + moved];
+    }
+    return aggregate_bind_call(arena, ast->name, parameters, parameter_count, types, constants, args->count, out, err);
 }
 
 static bool check_arguments(const ExprList *args, ExprTraits refused, const char *place, Error *err) {
@@ -187,7 +196,7 @@ static bool bind_window_def(Scope *scope, const WindowDef *def, ExprList *args, 
     return true;
 }
 
-static bool bind_window_aggregate(Scope *scope, const AstExpr *ast, const ExprList *args, WindowCall *call,
+static bool bind_window_aggregate(Scope *scope, const AstExpr *ast, ExprList *args, WindowCall *call,
                                   const Type **result, Error *err) {
     TRY(find_aggregate(scope, ast, args, &call->aggregate, err));
     *result = call->aggregate->result;

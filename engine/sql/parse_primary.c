@@ -154,12 +154,22 @@ static AstExpr *parse_keyword(Parser *p) {
     return NULL;
 }
 
+/* Pinot's ARRAY[1, 2]. Without the comma it is an element of a column named `array`. */
+static bool at_array_keyword(const Parser *p) {
+    if (!parser_at(p, "ARRAY [")) return false;
+    Token first = parser_after(p, parser_after(p, p->token));
+    if (token_is(&first, STR("-"))) first = parser_after(p, first);
+    Token next = parser_after(p, first);
+    return token_is(&next, STR(","));
+}
+
 AstExpr *parser_primary(Parser *p) {
     int64_t position = parser_position(p);
     if (p->token.kind == TOKEN_NUMBER || parser_at(p, "-")) return parse_number(p);
     if (p->token.kind == TOKEN_STRING)
         return literal_node(p, position, (Literal){LITERAL_STRING, .text = token_value(&p->token, p->arena)});
     if (parser_accept(p, "(")) return parse_parenthesised(p, position);
+    if (at_array_keyword(p)) parser_advance(p);
     if (parser_accept(p, "[")) return finish_collection(p, position, (AstExprList){0}, true);
     if (parser_accept(p, "*")) return parse_asterisk(p, position, (AstNames){0});
     if (parser_at(p, "{") && !parser_at_name(p)) return parse_parameter(p);

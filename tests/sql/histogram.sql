@@ -19,3 +19,21 @@ SELECT HISTOGRAM(number, 0, 5, 1e12) FROM numbers(3);
 --! BAD_ARGUMENTS number of bins
 SELECT HISTOGRAM(number, 0, number, 2) FROM numbers(3);
 --! BAD_ARGUMENTS constant bins
+
+-- A state has its bins in its type.
+CREATE TABLE spreads (odd UInt8, even_bins AggregateFunction(HISTOGRAM(0, 10, 2), UInt64),
+    edged AggregateFunction(HISTOGRAM('edges', -inf, -1, 2.5, 9), UInt64)) ENGINE = AggregatingMergeTree ORDER BY odd;
+INSERT INTO spreads SELECT number % 2 AS odd, HISTOGRAMState(number, 0, 10., 2), HISTOGRAMState(number, [-inf, -1, 2.5, 9]) FROM numbers(12) GROUP BY odd;
+INSERT INTO spreads SELECT 1, HISTOGRAMStateIf(number, 0, 10, 2, number > 3), HISTOGRAMState('edges', -inf, -1, 2.5, 9)(number) FROM numbers(6);
+--@ reopen
+SELECT odd, HISTOGRAMMerge(even_bins), HISTOGRAMMerge(edged) FROM spreads GROUP BY odd ORDER BY odd;
+--> 0	[3,3]	[0,2,3]
+--> 1	[3,4]	[0,4,7]
+SELECT toTypeName(HISTOGRAMState(number, -1, 0.5, 3)) FROM numbers(1);
+--> AggregateFunction(HISTOGRAM(-1, 0.5, 3), UInt64)
+SELECT HISTOGRAMMerge(0, 10, 5)(even_bins) FROM spreads;
+--! ILLEGAL_TYPE_OF_ARGUMENT
+SELECT HISTOGRAMState(number, 0, number, 2) FROM numbers(3);
+--! BAD_ARGUMENTS constant bins
+SELECT histogram(5)(number) FROM numbers(3);
+--! BAD_ARGUMENTS
