@@ -20,6 +20,7 @@ sources += files(
   'http/errors.c',
   'http/exchange.c',
   'http/form.c',
+  'http/pinot.c',
   'http/queries.c',
   'http/reply.c',
   'http/response.c',

@@ -23,6 +23,7 @@ typedef struct Request {
     const char *origin; /* The script's file name for errors, or NULL. */
     ByteSource *data;   /* The rows of an INSERT ... FORMAT that has none in the script. May be NULL. */
     const char *default_format;
+    const OutputFormat *format; /* If not NULL, that of every result, whatever the statement says. */
     bool read_only;
     Progress *progress;      /* May be NULL. */
     const char *query_id;    /* For system.processes and KILL QUERY. May be NULL. */

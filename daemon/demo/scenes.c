@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { USERS = 200000, CLICKS_PER_BROKEN_ONE = 100000, VISITS_PER_FARMED_ONE = 10, FARMS = 3 };
+enum { USERS = 200000, CLICKS_PER_BROKEN_ONE = 100000, VISITS_PER_FARMED_ONE = 10, FARMS = 3, READERS = 5000 };
 
 /* Below `count`, and more often low than high. */
 static unsigned skewed(GRand *random, unsigned count) {
@@ -38,6 +38,11 @@ static void write_shop_visit(GRand *random, int64_t now_seconds, Buffer *out) {
     }
 }
 
+static void write_page_read(GRand *random, int64_t now_seconds, Buffer *out) {
+    buffer_printf(out, "{\"time\":%" PRId64 ",\"reader\":%u,\"pages\":%u}", now_seconds, skewed(random, READERS),
+                  1 + skewed(random, 4));
+}
+
 const Scene scenes[] = {
     {
         .topic = "clicks",
@@ -53,6 +58,16 @@ const Scene scenes[] = {
         .write_event = write_shop_visit,
         .caption = "Coupon farms, from accounts' paths",
         .query = "SELECT * FROM coupon_farms ORDER BY accounts DESC LIMIT 3",
+    },
+    {
+        .topic = "page-reads",
+        .events_per_second = 2000,
+        .write_event = write_page_read,
+        .caption = "Where three readers stand this hour, by way of the topic page-totals",
+        .query =
+            "SELECT reader, total AS pages, place, exact.top_percent AS top_percent, rough.top_percent AS by_histogram "
+            "FROM exact_rank AS exact JOIN rank_by_histogram AS rough USING (hour, reader, total) "
+            "WHERE hour = toStartOfHour(now()) AND reader IN (1, 30, 200) ORDER BY reader",
     },
     {0},
 };

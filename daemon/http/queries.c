@@ -1,5 +1,6 @@
 #include "daemon/http/queries.h"
 
+#include "daemon/http/pinot.h"
 #include "daemon/http/response.h"
 #include "daemon/http/statement.h"
 
@@ -35,7 +36,7 @@ struct QueryCall {
 
 static void run_statement(void *task, void *context) {
     AUTO(http_statement) HttpStatement *statement = task;
-    http_statement_run(statement, &((Queries *)context)->host);
+    (statement->is_pinot ? pinot_statement_run : http_statement_run)(statement, &((Queries *)context)->host);
 }
 
 Queries *queries_new(Engine *engine, bool is_tcp, void (*wake)(void *context), void *context) {
@@ -110,10 +111,12 @@ static const char *copy_header(const QueryCall *call, const char *name) {
     return value ? arena_text(call->statement->arena, str_from(value)) : "";
 }
 
-QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, const User *user, bool read_only) {
+QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, const User *user, bool read_only,
+                            bool is_pinot) {
     static const struct {
         const char *header, *parameter;
     } headers[] = {{"X-ClickHouse-Database", "database"},
+                   {"Database", "database"},
                    {"X-ClickHouse-Format", "default_format"},
                    {"X-ClickHouse-Query-Id", "query_id"}};
     QueryCall *call = NEW(QueryCall);
@@ -123,6 +126,7 @@ QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection,
     call->statement = http_statement_new(call->exchange);
     call->statement->user = user;
     call->statement->read_only = read_only;
+    call->statement->is_pinot = is_pinot;
     call->statement->content_type = copy_header(call, MHD_HTTP_HEADER_CONTENT_TYPE);
     call->statement->content_encoding = copy_header(call, MHD_HTTP_HEADER_CONTENT_ENCODING);
     call->statement->accept_encoding = copy_header(call, MHD_HTTP_HEADER_ACCEPT_ENCODING);

@@ -18,7 +18,8 @@ void queries_resume(Queries *queries);
 /* Cancels the statements whose clients have gone, which a suspended connection does not notice. */
 void queries_check_clients(Queries *queries);
 
-QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, const User *user, bool read_only);
+QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, const User *user, bool read_only,
+                            bool is_pinot);
 /* For each later call of the request handler. */
 enum MHD_Result query_call_continue(QueryCall *call, const char *upload, size_t *upload_bytes);
 void query_call_end(QueryCall *call);

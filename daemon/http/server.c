@@ -1,6 +1,7 @@
 #include "daemon/http/server.h"
 
 #include "daemon/http/errors.h"
+#include "daemon/http/pinot.h"
 #include "daemon/http/queries.h"
 #include "daemon/http/response.h"
 #include "daemon/http/visitor.h"
@@ -109,13 +110,14 @@ static Route find_route(HttpServer *server, struct MHD_Connection *connection, C
     bool has_statement = is_get ? MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0
                                 : !strcmp(method, MHD_HTTP_METHOD_POST);
     if (!strcmp(path, "/ping") || (is_root && !has_statement)) return ROUTE_PAGE;
-    bool is_statement = has_statement && is_root;
+    bool is_pinot = has_statement && !is_get && !strcmp(path, PINOT_PATH);
+    bool is_statement = (has_statement && is_root) || is_pinot;
     if (is_statement && !access_check_site(connection, &state->refusal)) return ROUTE_REFUSAL;
     const User *user;
     Admission admission = visitor_admit(state->visitor, &user, &state->refusal);
     if (admission != ADMISSION_GRANTED) return admission == ADMISSION_REFUSED ? ROUTE_REFUSAL : ROUTE_UNKNOWN;
     if (!is_statement) return ROUTE_PAGE;
-    state->call = query_call_begin(server->queries, connection, user, is_get);
+    state->call = query_call_begin(server->queries, connection, user, is_get, is_pinot);
     return ROUTE_STATEMENT;
 }
 

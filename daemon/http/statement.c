@@ -144,7 +144,7 @@ static bool needs_turn(Str script) {
            !memmem(script.data, script.size, "system.processes", strlen("system.processes"));
 }
 
-static bool run_in_turn(StatementHost *host, Session *session, const Request *request, Error *err) {
+bool statement_host_run(StatementHost *host, Session *session, const Request *request, Error *err) {
     if (!needs_turn(request->script)) return session_run(session, request, err);
     while (sem_trywait(&host->turns)) {
         TRY(progress_check(request->progress, err));
@@ -173,7 +173,7 @@ static bool run_in_session(HttpStatement *statement, StatementHost *host, Sessio
         .write = reply_write,
     };
     return apply_parameters(statement, session, &request, err) && read_script(statement, &body, &text, &request, err) &&
-           run_in_turn(host, session, &request, err);
+           statement_host_run(host, session, &request, err);
 }
 
 static bool read_session_timeout(const HttpStatement *statement, guint64 *seconds, Error *err) {

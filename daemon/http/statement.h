@@ -12,7 +12,7 @@ typedef struct HttpStatement {
     VEC(Setting) parameters; /* From the URL, then those that headers stand for. The last of a name counts. */
     const char *content_type, *content_encoding, *accept_encoding; /* Empty if absent. */
     const User *user;
-    bool read_only;
+    bool read_only, is_pinot;
     Exchange *exchange;
 } HttpStatement;
 
@@ -22,6 +22,8 @@ typedef struct StatementHost {
     Sessions *sessions;
     sem_t turns; /* A statement holds one while it runs. */
 } StatementHost;
+MUST_USE bool statement_host_run(StatementHost *host, Session *session, const Request *request,
+                                 Error *err); /* In its turn. */
 
 HttpStatement *http_statement_new(Exchange *exchange);
 void http_statement_release(HttpStatement **statement);

@@ -24,7 +24,9 @@ static void output_release(Output *output) {
 static bool output_open(Output *output, const Schema *schema, const Settings *settings, Error *err) {
     const Run *run = output->run;
     const char *format = run->statement->format ? run->statement->format : run->request->default_format;
-    TRY(run->engine->host.find_output_format(format ? format : "TabSeparated", &output->format, err));
+    output->format = run->request->format;
+    if (!output->format)
+        TRY(run->engine->host.find_output_format(format ? format : "TabSeparated", &output->format, err));
     output->settings = settings;
     output->encoder = output->format->open(output->format, schema, settings);
     output->encoder->begin(output->encoder, &output->bytes);
