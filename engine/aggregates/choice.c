@@ -85,6 +85,21 @@ static bool extreme_add(const Aggregate *aggregate, States into, const uint32_t 
     return true;
 }
 
+static bool extreme_merge(const Aggregate *aggregate, States into, const uint32_t *groups, ConstStates from,
+                          size_t rows, Error *err) {
+    for (size_t begin = 0, end; begin < rows; begin = end) {
+        end = group_run_end(groups, begin, rows);
+        Held best = {0};
+        for (size_t row = begin; row < end; row++) {
+            const Held *other = const_state_at(from, row);
+            best.rank = MAX(best.rank, other->rank);
+            best.size |= other->size;
+        }
+        if (best.size) raise_rank(state_of_row(into, groups, begin), best.rank);
+    }
+    return true;
+}
+
 static bool extreme_finish(const Aggregate *aggregate, ConstStates states, size_t rows, Column *out, Error *err) {
     for (size_t i = 0; i < rows; i++) {
         const Held *held = const_state_at(states, i);
@@ -127,14 +142,28 @@ static bool displaces(const Aggregate *aggregate, Str challenger, const Held *st
     return choice->rule == RULE_LEAST ? order < 0 : order > 0;
 }
 
+/* Most strings lose, and are spared being packed. */
+static bool string_loses(const Aggregate *aggregate, Str challenger, const Held *held) {
+    Str packed = held_bytes(held);
+    if (!packed.size || packed.data[0] & 0x80) return false; /* Its length takes more than one byte. */
+    Str text = str_slice(packed, 1, packed.size);
+    int order = challenger.size && text.size ? (uint8_t)challenger.data[0] - (uint8_t)text.data[0] : 0;
+    if (!order) order = str_compare(challenger, text);
+    return ((const Choice *)aggregate->data)->rule == RULE_LEAST ? order >= 0 : order <= 0;
+}
+
 static bool compared_add(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args,
                          size_t rows, Error *err) {
     size_t last = aggregate->argument_count - 1;
     AUTO(buffer) Buffer scratch = {0};
-    AUTO(packed_rows) PackedRows keys = packed_rows(aggregate->arguments + last, args + last, 1, rows);
+    const Column *flat = args[last];
+    bool is_string = flat->type->kind == TYPE_STRING && !flat->nulls;
     for (size_t row = 0; row < rows; row++) {
         Held *state = state_of_row(into, groups, row);
-        Str key = packed_range(&keys, row, row + 1);
+        if (is_string && string_loses(aggregate, column_string(flat, row), &state[last])) continue;
+        scratch.size = 0;
+        packed_append(&scratch, aggregate->arguments[last], flat, row);
+        Str key = buffer_str(&scratch);
         if (!displaces(aggregate, key, state)) continue;
         TRY(hold(&state[last], into.arena, key, err));
         if (last) TRY(hold_row(state, into.arena, aggregate->arguments[0], args[0], row, &scratch, err));
@@ -198,7 +227,7 @@ static bool choice_load(const Aggregate *aggregate, void *state, Arena *arena, R
     return true;
 }
 
-static const AggregateOps extreme_ops = {false, extreme_add, choice_merge, extreme_finish, choice_save, choice_load};
+static const AggregateOps extreme_ops = {false, extreme_add, extreme_merge, extreme_finish, choice_save, choice_load};
 static const AggregateOps ranked_ops = {true, ranked_add, choice_merge, choice_finish, choice_save, choice_load};
 static const AggregateOps compared_ops = {false, compared_add, choice_merge, choice_finish, choice_save, choice_load};
 static const AggregateOps positional_ops = {true,          positional_add, choice_merge,

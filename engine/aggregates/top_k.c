@@ -5,8 +5,7 @@
  * Stored as a ValueSet, a varint for each count, and one for the floor. */
 #include "engine/aggregates/packed.h"
 #include "engine/aggregates/value_set.h"
-
-#include <stdlib.h>
+#include "engine/columns/sort.h"
 
 enum { DEFAULT_K = 10, DEFAULT_LOAD_FACTOR = 3, KEPT_MIN = 64, KEPT_MAX = 0xffffff };
 
@@ -20,22 +19,11 @@ typedef struct Counters {
     uint64_t floor;
 } Counters;
 
-typedef struct Ranked {
-    uint64_t count;
-    size_t index;
-} Ranked;
-
-static int heaviest_first(const void *left, const void *right) {
-    const Ranked *a = left, *b = right;
-    return a->count != b->count ? (a->count < b->count) - (a->count > b->count)
-                                : (a->index > b->index) - (a->index < b->index);
-}
-
-static Ranked *rank(const Counters *counters) {
-    Ranked *ranked = NEW_ARRAY(Ranked, counters->counts.count);
-    for (size_t i = 0; i < counters->counts.count; i++) ranked[i] = (Ranked){counters->counts.items[i], i};
-    qsort(ranked, counters->counts.count, sizeof *ranked, heaviest_first);
-    return ranked;
+/* Heaviest first. */
+static Selection rank(const Counters *counters) {
+    AUTO(column) Column *counts = column_new_fixed(type_of(TYPE_UINT64), counters->counts.count);
+    if (counts->rows) memcpy(counts->data, counters->counts.items, counts->rows * sizeof(uint64_t));
+    return sort_rows(&(SortKey){counts, .descending = true}, 1, counts->rows);
 }
 
 static void count_value(Counters *counters, Arena *arena, Str value, uint64_t count) {
@@ -46,18 +34,20 @@ static void count_value(Counters *counters, Arena *arena, Str value, uint64_t co
 
 static void evict_if_full(const Sizes *sizes, Counters *counters, Arena *arena) {
     if (counters->counts.count < 2 * sizes->kept) return;
-    AUTO(memory) Ranked *ranked = rank(counters);
+    AUTO(selection) Selection ranked = rank(counters);
     AUTO(buffer) Buffer survivors = {0};
-    for (size_t i = 0; i < sizes->kept; i++)
-        buffer_append_sized(&survivors, value_set_at(&counters->values, ranked[i].index));
+    for (size_t i = 0; i < sizes->kept; i++) {
+        buffer_append_sized(&survivors, value_set_at(&counters->values, ranked.rows[i]));
+        buffer_append_varint(&survivors, counters->counts.items[ranked.rows[i]]);
+    }
+    counters->floor = MAX(counters->floor, counters->counts.items[ranked.rows[sizes->kept]]);
     value_set_clear(&counters->values);
     Reader reader = {buffer_str(&survivors)};
     for (size_t i = 0; i < sizes->kept; i++) {
         value_set_add(&counters->values, arena, reader_sized(&reader));
-        counters->counts.items[i] = ranked[i].count;
+        counters->counts.items[i] = reader_varint(&reader);
     }
     counters->counts.count = sizes->kept;
-    counters->floor = MAX(counters->floor, ranked[sizes->kept].count);
 }
 
 static bool top_add(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args, size_t rows,
@@ -92,9 +82,9 @@ static bool top_finish(const Aggregate *aggregate, ConstStates states, size_t ro
     const Sizes *sizes = aggregate->data;
     for (size_t row = 0; row < rows; row++) {
         const Counters *counters = const_state_at(states, row);
-        AUTO(memory) Ranked *ranked = rank(counters);
+        AUTO(selection) Selection ranked = rank(counters);
         for (size_t i = 0; i < MIN(sizes->k, counters->counts.count); i++)
-            packed_read(aggregate->arguments[0], value_set_at(&counters->values, ranked[i].index).data,
+            packed_read(aggregate->arguments[0], value_set_at(&counters->values, ranked.rows[i]).data,
                         out->children[0]);
         column_end_nested(out);
     }

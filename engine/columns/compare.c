@@ -102,6 +102,76 @@ void column_hash(const Column *column, uint64_t *hashes) {
             hashes[row] = hash_combine(hashes[row], words[column->codes ? column->codes[row] : 0]);
 }
 
+KERNEL void pack_strip(uint64_t *restrict words, const uint64_t *restrict values, size_t count, unsigned bits) {
+    for (size_t i = 0; i < count; i++) words[i] = words[i] << (bits - 1) << 1 | (values[i] & UINT64_MAX >> (64 - bits));
+}
+
+static const uint64_t *float_identities(const Column *flat, size_t begin, size_t count, uint64_t *strip) {
+    const void *values = column_slot(flat, begin);
+    for (size_t i = 0; flat->type->width == sizeof(double) && i < count; i++)
+        strip[i] = float_identity(((const double *)values)[i]);
+    for (size_t i = 0; flat->type->width == sizeof(float) && i < count; i++) {
+        float value = ((const float *)values)[i];
+        uint32_t bits;
+        memcpy(&bits, &(float){isnan(value) ? NAN : value + 0.0F}, sizeof bits);
+        strip[i] = bits;
+    }
+    return strip;
+}
+
+void column_pack(const Column *column, bool with_nulls, uint64_t *words) {
+    AUTO(column) Column *flat = column_flatten(column);
+    uint64_t strip[STRIP_ROWS];
+    for (size_t begin = 0; begin < flat->rows; begin += STRIP_ROWS) {
+        size_t count = MIN((size_t)STRIP_ROWS, flat->rows - begin);
+        const uint64_t *values =
+            (type_is_float(flat->type) ? float_identities : column_widen_integers)(flat, begin, count, strip);
+        const uint8_t *nulls = flat->nulls;
+        for (size_t i = 0; with_nulls && i < count; i++) strip[i] = nulls && nulls[begin + i] ? 1 : values[i] << 1;
+        pack_strip(words + begin, with_nulls ? strip : values, count, 8 * flat->type->width + with_nulls);
+    }
+}
+
+/* Zero if the texts, which are padded, are equal. */
+TEMPLATE uint64_t text_difference(Str a, Str b) {
+    if (a.size != b.size || a.size > 2 * sizeof(uint64_t)) return !str_equal(a, b);
+    static const uint64_t window[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    uint64_t x[2], y[2], kept[2];
+    memcpy(x, a.data, sizeof x);
+    memcpy(y, b.data, sizeof y);
+    memcpy(kept, (const char *)window + sizeof kept - a.size, sizeof kept);
+    return ((x[0] ^ y[0]) & kept[0]) | ((x[1] ^ y[1]) & kept[1]);
+}
+
+/* For strings if `width` is 0, and else for integers. */
+TEMPLATE bool plain_rows_match(const Column *column, const Column *flat, const uint32_t *rows, size_t width) {
+    const Column *values = column->codes ? column->values : column;
+    uint64_t difference = 0;
+    for (size_t i = 0; i < column->rows; i++) {
+        size_t row = column->codes ? column->codes[i] : i;
+        if (rows[i] == UINT32_MAX) continue;
+        difference |= width
+                          ? memcmp((char *)values->data + row * width, (char *)flat->data + rows[i] * width, width) != 0
+                          : text_difference(column_string(values, row), column_string(flat, rows[i]));
+    }
+    return !difference;
+}
+
+bool column_matches_rows(const Column *column, const Column *flat, const uint32_t *rows) {
+    const Type *type = column->type;
+    bool is_plain = column->form != FORM_CONSTANT && !type->nullable && !flat->nulls;
+    if (is_plain && type->layout == LAYOUT_STRING) return plain_rows_match(column, flat, rows, 0);
+    switch (is_plain && type->layout <= LAYOUT_SIGNED ? type->width : 0) {
+    case 1: return plain_rows_match(column, flat, rows, 1);
+    case 2: return plain_rows_match(column, flat, rows, 2);
+    case 4: return plain_rows_match(column, flat, rows, 4);
+    case 8: return plain_rows_match(column, flat, rows, 8);
+    case 16: return plain_rows_match(column, flat, rows, 16);
+    }
+    for (size_t i = 0; i < column->rows; i++) TRY(rows[i] == UINT32_MAX || !column_compare(column, i, flat, rows[i]));
+    return true;
+}
+
 /* Finding the values first lets the long loop vectorise. False if there is a NaN, which has no place in that loop. */
 KERNEL bool number_extremes(const Column *column, size_t *least_row, size_t *greatest_row) {
     size_t rows = column->rows, least_at = 0, greatest_at = 0;

@@ -3,9 +3,11 @@
  * 1. Where every key column has few values in this batch (a constant, a dictionary, an integer with a narrow range or
  *    few distinct values), the columns' codes are combined into one small number per row. Only the first row of each
  *    combination goes on to stage 2, and the rest copy its answer from an array.
- * 2. Each row becomes one 64-bit word. Integer keys that fit are packed into the word; for other keys it is a hash, and
- *    a match is confirmed against the stored key. Packed words that lie close together, as identifiers do, index an
- *    array. All others are looked up by linear probing. */
+ * 2. Each row becomes one 64-bit word. Numbers that fit are packed into the word; for other keys it is a hash. Packed
+ *    words that lie close together, as identifiers do, index an array. All others are looked up by linear probing.
+ *
+ * Equal hashes are taken for equal keys, and then a whole batch is confirmed against the stored keys, column by column.
+ * Should that fail, the batch is looked up again, comparing keys along the way. */
 #include "engine/columns/key_table.h"
 
 #include "engine/base/hash.h"
@@ -33,6 +35,7 @@ typedef struct __attribute__((packed, aligned(4))) Slot {
 struct KeyTable {
     Batch *keys;
     bool packed;
+    bool has_collision; /* Two of its keys share a hash. */
     Slot *slots;
     size_t slot_count;        /* A power of two, at most half used; or 0. */
     uint64_t least, greatest; /* Of the packed words so far. */
@@ -49,11 +52,11 @@ KeyTable *key_table_new(const Type *const *types, size_t type_count) {
     table->keys = batch_new(type_count, 0);
     table->packed = true;
     table->least = UINT64_MAX;
-    size_t bytes = 0;
+    size_t bits = 0;
     for (size_t i = 0; i < type_count; i++) {
         table->keys->columns[i] = column_new(types[i]);
-        bytes += types[i]->width;
-        table->packed &= is_native_integer(types[i]) && !types[i]->nullable && bytes <= sizeof(uint64_t);
+        bits += 8 * types[i]->width + types[i]->nullable;
+        table->packed &= types[i]->layout <= LAYOUT_FLOAT && bits <= 64;
     }
     return table;
 }
@@ -106,44 +109,24 @@ typedef struct Probe {
     Column *const *keys;
     const uint64_t *words;
     uint32_t *ids;
+    bool compares_keys;
     Selection added; /* The rows that hold new keys, which are stored together at the end. */
 } Probe;
-
-KERNEL void pack_strip(uint64_t *restrict words, const uint64_t *restrict values, size_t count, unsigned bits) {
-    for (size_t i = 0; i < count; i++) words[i] = words[i] << bits | (values[i] & ((1ULL << bits) - 1));
-}
-
-static void pack_column(const Column *key, uint64_t *words) {
-    AUTO(column) Column *flat = column_flatten(key);
-    if (flat->type->width == sizeof(uint64_t)) {
-        memcpy(words, flat->data, flat->rows * sizeof(uint64_t));
-        return;
-    }
-    uint64_t strip[STRIP_ROWS];
-    for (size_t begin = 0; begin < flat->rows; begin += STRIP_ROWS) {
-        size_t count = MIN((size_t)STRIP_ROWS, flat->rows - begin);
-        pack_strip(words + begin, column_widen_integers(flat, begin, count, strip), count, 8 * flat->type->width);
-    }
-}
 
 /* `*owned` is what the caller must free afterwards. */
 static const uint64_t *make_words(const KeyTable *table, Column *const *keys, size_t rows, uint64_t **owned) {
     size_t key_count = table->keys->column_count;
-    if (table->packed && key_count == 1 && keys[0]->form == FORM_FLAT && keys[0]->type->width == sizeof(uint64_t))
+    if (table->packed && key_count == 1 && keys[0]->form == FORM_FLAT && is_native_integer(keys[0]->type) &&
+        keys[0]->type->width == sizeof(uint64_t))
         return keys[0]->data;
     *owned = NEW_ZEROED_ARRAY(uint64_t, rows);
-    for (size_t i = 0; i < key_count; i++) (table->packed ? pack_column : column_hash)(keys[i], *owned);
+    for (size_t i = 0; i < key_count; i++) {
+        if (table->packed)
+            column_pack(keys[i], table->keys->columns[i]->type->nullable, *owned);
+        else
+            column_hash(keys[i], *owned);
+    }
     return *owned;
-}
-
-static inline bool values_equal(const Column *a, size_t a_row, const Column *b, size_t b_row) {
-    a = column_resolve(a, &a_row);
-    b = column_resolve(b, &b_row);
-    bool a_null = column_is_null(a, a_row), b_null = column_is_null(b, b_row);
-    if (a_null || b_null) return a_null == b_null;
-    if (a->type->layout == LAYOUT_STRING) return str_equal(column_string(a, a_row), column_string(b, b_row));
-    if (is_native_integer(a->type)) return column_integer(a, a_row) == column_integer(b, b_row);
-    return !column_compare(a, a_row, b, b_row);
 }
 
 static inline bool row_has_key(const Probe *probe, size_t row, size_t id) {
@@ -151,7 +134,7 @@ static inline bool row_has_key(const Probe *probe, size_t row, size_t id) {
     Column *const *others = id < stored->rows ? stored->columns : probe->keys;
     size_t other_row = id < stored->rows ? id : probe->added.rows[id - stored->rows];
     for (size_t i = 0; i < stored->column_count; i++)
-        if (!values_equal(probe->keys[i], row, others[i], other_row)) return false;
+        if (column_compare(probe->keys[i], row, others[i], other_row)) return false;
     return true;
 }
 
@@ -160,14 +143,15 @@ TEMPLATE void probe_rows(Probe *probe, size_t begin, size_t count, bool packed, 
     size_t mask = probe->table->slot_count - 1;
     const uint64_t *words = probe->words + begin;
     uint32_t *ids = probe->ids + begin;
+    bool trusts_words = packed || !probe->compares_keys;
     for (size_t i = 0; i < count; i++) {
         ids[i] = (uint32_t)((packed ? hash_integer(words[i]) : words[i]) & mask);
         if (mask >= CACHED_SLOTS_MAX) __builtin_prefetch(&slots[ids[i]], 0, 2);
     }
     for (size_t i = 0; i < count; i++) {
         size_t at = ids[i];
-        while (slots[at].id_plus_one &&
-               !(slots[at].word == words[i] && (packed || row_has_key(probe, begin + i, slots[at].id_plus_one - 1))))
+        while (slots[at].id_plus_one && !(slots[at].word == words[i] &&
+                                          (trusts_words || row_has_key(probe, begin + i, slots[at].id_plus_one - 1))))
             at = (at + 1) & mask;
         if (inserting && !slots[at].id_plus_one) {
             probe->added.rows[probe->added.count++] = (uint32_t)(begin + i);
@@ -256,22 +240,39 @@ static void choose_index(KeyTable *table, const uint64_t *words, size_t rows) {
     if (dense || table->dense) reindex(table, dense);
 }
 
-static void insert_rows(KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
+static bool confirm(const KeyTable *table, Column *const *keys, const uint32_t *ids) {
+    for (size_t i = 0; !table->packed && i < table->keys->column_count; i++)
+        TRY(column_matches_rows(keys[i], table->keys->columns[i], ids));
+    return true;
+}
+
+/* False if two keys were taken for one. */
+static bool try_insert_rows(KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
     AUTO(memory) uint64_t *owned_words = NULL;
     AUTO(memory) uint32_t *added = NEW_ARRAY(uint32_t, rows);
-    Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids, {added}};
+    Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids, table->has_collision, {added}};
     if (table->packed) choose_index(table, probe.words, rows);
     if (table->dense)
         insert_dense(table, &probe, rows);
     else
         insert_hashed(table, &probe, rows);
-    if (!probe.added.count) return;
     for (size_t i = 0; i < table->keys->column_count; i++)
         column_append_rows(table->keys->columns[i], keys[i], added, probe.added.count);
     table->keys->rows += probe.added.count;
+    return probe.compares_keys || probe.added.count == rows || confirm(table, keys, ids);
 }
 
-/* A packed word holds the value under a NULL, which must match nothing. */
+static void insert_rows(KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
+    size_t known = table->keys->rows;
+    while (!try_insert_rows(table, keys, rows, ids)) {
+        table->keys->rows = known;
+        for (size_t i = 0; i < table->keys->column_count; i++) column_truncate(table->keys->columns[i], known);
+        table->has_collision = true;
+        reindex(table, false);
+    }
+}
+
+/* Where the table has no NULLs, a packed word holds the value under one, which must match nothing. */
 static void forget_null_rows(const Column *key, uint32_t *ids) {
     if (!key->type->nullable) return;
     for (size_t i = 0; i < key->rows; i++) {
@@ -281,21 +282,30 @@ static void forget_null_rows(const Column *key, uint32_t *ids) {
     }
 }
 
+static void find_hashed(Probe *probe, size_t rows) {
+    for (size_t begin = 0; begin < rows; begin += PROBE_ROWS) {
+        size_t count = MIN((size_t)PROBE_ROWS, rows - begin);
+        if (probe->table->packed)
+            probe_rows(probe, begin, count, true, false);
+        else
+            probe_rows(probe, begin, count, false, false);
+    }
+}
+
 static void find_rows(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
     AUTO(memory) uint64_t *owned_words = NULL;
-    Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids};
+    Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids, table->has_collision};
     for (size_t row = 0; table->dense && row < rows; row++) {
         uint64_t at = probe.words[row] - table->dense_first;
         ids[row] = at < table->dense_count ? table->dense[at] - 1 : KEY_ABSENT;
     }
-    for (size_t begin = 0; !table->dense && begin < rows; begin += PROBE_ROWS) {
-        size_t count = MIN((size_t)PROBE_ROWS, rows - begin);
-        if (table->packed)
-            probe_rows(&probe, begin, count, true, false);
-        else
-            probe_rows(&probe, begin, count, false, false);
+    if (!table->dense) find_hashed(&probe, rows);
+    if (!probe.compares_keys && !confirm(table, keys, ids)) {
+        probe.compares_keys = true;
+        find_hashed(&probe, rows);
     }
-    for (size_t i = 0; table->packed && i < table->keys->column_count; i++) forget_null_rows(keys[i], ids);
+    for (size_t i = 0; table->packed && i < table->keys->column_count; i++)
+        if (!table->keys->columns[i]->type->nullable) forget_null_rows(keys[i], ids);
 }
 
 /* ---- Stage 1: combining codes ---- */
@@ -373,9 +383,15 @@ static Batch *distinct_combinations(const KeyTable *table, Column *const *keys, 
     AUTO(memory) uint32_t *places = NEW_ZEROED_ARRAY(uint32_t, combinations.count);
     AUTO(memory) uint32_t *first_rows = NEW_ARRAY(uint32_t, MIN(rows, combinations.count));
     uint32_t distinct = 0;
+    bool often_new = combinations.count > rows / 8; /* A branch on that would often be mispredicted. */
     for (size_t row = 0; row < rows; row++) {
         uint32_t *place = &places[ids[row]];
-        if (UNLIKELY(!*place)) {
+        if (often_new) {
+            uint32_t is_new = !*place;
+            first_rows[distinct] = (uint32_t)row;
+            distinct += is_new;
+            *place |= distinct & -is_new;
+        } else if (UNLIKELY(!*place)) {
             first_rows[distinct] = (uint32_t)row;
             *place = ++distinct;
         }
@@ -409,6 +425,12 @@ bool key_table_insert(KeyTable *table, Column *const *keys, size_t rows, uint32_
 void key_table_find(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
     if (!key_table_count(table) || !rows) {
         for (size_t row = 0; row < rows; row++) ids[row] = KEY_ABSENT;
+        return;
+    }
+    if (table->keys->column_count == 1 && keys[0]->form == FORM_DICTIONARY && keys[0]->values->rows <= rows) {
+        AUTO(memory) uint32_t *value_ids = NEW_ARRAY(uint32_t, keys[0]->values->rows);
+        find_rows(table, &keys[0]->values, keys[0]->values->rows, value_ids);
+        spread_ids(memcpy(ids, keys[0]->codes, rows * sizeof *ids), rows, value_ids);
         return;
     }
     AUTO(batch) Batch *firsts = distinct_combinations(table, keys, rows, ids);

@@ -1,5 +1,6 @@
 /* Bytes as hexadecimal, binary and Base64 text, and back. */
 #include "engine/functions/text.h"
+#include "engine/types/hex.h"
 
 #include <glib.h>
 
@@ -15,7 +16,7 @@ static bool bind_digits(const Planning *planning, Call *call, Error *err) {
 }
 
 /* A whole number reads from its highest byte that is not zero, and a UUID as it is written. */
-static Str bytes_to_spell(const Column *column, size_t row, AddressBytes *room) {
+TEMPLATE Str bytes_to_spell(const Column *column, size_t row, AddressBytes *room) {
     const Type *type = column->type;
     if (type->kind == TYPE_UUID) return uuid_bytes((UInt128)column_wide_integer(column, row), room);
     if (!type->width || type_is_float(type) || type->kind == TYPE_DECIMAL || type->kind == TYPE_IPV6)
@@ -27,6 +28,13 @@ static Str bytes_to_spell(const Column *column, size_t row, AddressBytes *room) 
     return bytes;
 }
 
+static void spell_hex(char *to, Str bytes) {
+    size_t done = 0;
+    for (; done + sizeof(uint32_t) <= bytes.size; done += sizeof(uint32_t))
+        to = hex_spell_four(to, bytes.data + done, 'A');
+    for (; done < bytes.size; done++) to = spell_hex_byte(to, bytes.data[done]);
+}
+
 ROW_KERNEL(run_to_digits) {
     AddressBytes room;
     Str bytes = bytes_to_spell(row.args[0].column, row.index & row.args[0].mask, &room);
@@ -35,23 +43,29 @@ ROW_KERNEL(run_to_digits) {
     if (row_variant(row) == BINARY)
         for (size_t i = 0; i < digits; i++) to[i] = (char)('0' + ((uint8_t)bytes.data[i / 8] >> (7 - i % 8) & 1));
     else
-        for (size_t i = 0; i < bytes.size; i++) to = spell_hex_byte(to, bytes.data[i]);
+        spell_hex(to, bytes);
     return yield_written(out, digits);
 }
 
-/* As in ClickHouse, what is not a digit gives some byte and no error. */
+TEMPLATE unsigned read_byte(const char *digits, size_t count, size_t bits) {
+    unsigned byte = 0;
+    for (size_t i = 0; i < count; i++)
+        byte = (byte << bits) + (bits == BINARY ? digits[i] != '0' : (unsigned)hex_digit_value(digits[i]));
+    return byte;
+}
+
+/* As in ClickHouse, what is not a digit gives some byte and no error. The first byte may have fewer digits. */
+TEMPLATE bool yield_read(Column *out, Str text, size_t bits) {
+    size_t per_byte = 8 / bits, spare = text.size % per_byte;
+    char *start = column_begin_string(out, text.size / per_byte + 1), *to = start;
+    if (spare) *to++ = (char)read_byte(text.data, spare, bits);
+    for (size_t at = spare; at < text.size; at += per_byte) *to++ = (char)read_byte(text.data + at, per_byte, bits);
+    return yield_written(out, (size_t)(to - start));
+}
+
 ROW_KERNEL(run_from_digits) {
     Str text = row_string(row, 0);
-    size_t bits = (size_t)row_variant(row), per_byte = 8 / bits, bytes = (text.size + per_byte - 1) / per_byte;
-    char *to = column_begin_string(out, bytes);
-    for (size_t i = 0, at = 0; i < bytes; i++) {
-        unsigned byte = 0;
-        for (; at < text.size - (bytes - 1 - i) * per_byte; at++)
-            byte = (byte << bits) +
-                   (bits == BINARY ? text.data[at] != '0' : (unsigned)g_ascii_xdigit_value(text.data[at]));
-        to[i] = (char)byte;
-    }
-    return yield_written(out, bytes);
+    return row_variant(row) == BINARY ? yield_read(out, text, BINARY) : yield_read(out, text, HEXADECIMAL);
 }
 
 /* ---- Base64 ---- */
@@ -59,17 +73,20 @@ ROW_KERNEL(run_from_digits) {
 enum { FOR_URL = 1, OR_EMPTY = 2 };
 
 ROW_KERNEL(run_base64_encode) {
+    static const char alphabets[][65] = {"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/",
+                                         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"};
+    bool for_url = row_variant(row) & FOR_URL;
     Str bytes = row_string(row, 0);
-    char *to = column_begin_string(out, (bytes.size / 3 + 2) * 4);
-    int state = 0, saved = 0;
-    size_t size =
-        bytes.size ? g_base64_encode_step((const guchar *)bytes.data, bytes.size, false, to, &state, &saved) : 0;
-    size += g_base64_encode_close(false, to + size, &state, &saved);
-    if (row_variant(row) & FOR_URL) {
-        while (size && to[size - 1] == '=') size--;
-        for (size_t i = 0; i < size; i++) to[i] = to[i] == '+' ? '-' : to[i] == '/' ? '_' : to[i];
+    size_t padded = (bytes.size + 2) / 3 * 4, digits = (bytes.size * 4 + 2) / 3;
+    char *start = column_begin_string(out, padded), *to = start;
+    for (size_t at = 0; at < bytes.size; at += 3) {
+        uint32_t group;
+        memcpy(&group, bytes.data + at, sizeof group);
+        group = __builtin_bswap32(group) & ~(UINT32_MAX >> 8 * MIN(bytes.size - at, 3));
+        for (int shift = 26; shift >= 8; shift -= 6) *to++ = alphabets[for_url][group >> shift & 63];
     }
-    return yield_written(out, size);
+    memcpy(start + digits, "==", 2); /* The padding takes what is too much. */
+    return yield_written(out, for_url ? digits : padded);
 }
 
 /* GLib's decoder skips whatever it does not know, so this checks the text, and rewrites it in the padded, standard

@@ -1,5 +1,5 @@
 /* The simpleJSON functions do not parse a document: they read what follows the first `"key":`, at any depth. */
-#include "engine/functions/function.h"
+#include "engine/functions/text.h"
 #include "engine/json/scanner.h"
 #include "engine/types/parse.h"
 
@@ -78,13 +78,12 @@ static bool run_simple(const Call *call, const Exec *exec, const Arg *args, size
     buffer_append_char(&needle, '"');
     buffer_append_str(&needle, arg_string(args[1], 0));
     buffer_append_text(&needle, "\":");
-    *out = column_new(call->result);
+    *out = column_new_reserved(call->result, rows);
     for (size_t row = 0; row < rows; row++) {
         Str text = arg_string(args[0], row);
-        const char *found = memmem(text.data, text.size, needle.data, needle.size);
-        if (found)
-            append_reading((Reading)call->def->variant, *out,
-                           str_slice(text, (size_t)(found - text.data) + needle.size, text.size), &scratch);
+        size_t found = text_find(text, buffer_str(&needle), 0);
+        if (found != TEXT_ABSENT)
+            append_reading((Reading)call->def->variant, *out, text_from(text, found + needle.size), &scratch);
         else
             column_append_defaults(*out, 1);
     }

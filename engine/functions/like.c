@@ -56,14 +56,15 @@ static Str literal_of(const Pattern *pattern, const Step *step) {
 }
 
 /* Where the segment ends if it matches at `at`, or TEXT_ABSENT. */
-static size_t match_at(const Pattern *pattern, const Step *step, Str text, size_t at) {
+TEMPLATE size_t match_at(const Pattern *pattern, const Step *step, Str text, size_t at) {
     for (;; step++) {
         for (size_t left = step->skipped; left; left--) {
             if (at == text.size) return TEXT_ABSENT;
             while (++at < text.size && utf8_continues(text.data[at])) continue;
         }
-        if (!str_starts_with(text_from(text, at), literal_of(pattern, step))) return TEXT_ABSENT;
-        at += step->end - step->begin;
+        if (text.size - at < step->end - step->begin) return TEXT_ABSENT;
+        for (size_t i = step->begin; i < step->end; i++)
+            if (text.data[at++] != pattern->literals.data[i]) return TEXT_ABSENT;
         if (step->ends_segment) return at;
     }
 }
@@ -76,7 +77,7 @@ static size_t match_from(const Pattern *pattern, const Step *step, Str text, siz
     for (; at <= text.size; at++) {
         if (!step->skipped && (at = text_find(text, literal, at)) == TEXT_ABSENT) break;
         if (step->skipped && at < text.size && utf8_continues(text.data[at])) continue;
-        size_t end = match_at(pattern, step, text, at);
+        size_t end = step->ends_segment && !step->skipped ? at + literal.size : match_at(pattern, step, text, at);
         if (end != TEXT_ABSENT && (!is_last || end == text.size)) return end;
     }
     return TEXT_ABSENT;
@@ -110,11 +111,10 @@ static Str contained_literal(const Pattern *pattern) {
 }
 
 /* Searches the bytes of all rows as one text, so that rows without the needle cost no call. */
-static Column *find_in_rows(const Call *call, const Column *texts, size_t rows, Str needle) {
+static Column *find_in_rows(const Call *call, const Column *texts, Str bytes, size_t rows, Str needle) {
     Column *results = column_new_fixed(call->result, rows);
     bool negated = call->def->variant & LIKE_NEGATED;
     uint8_t *flags = memset(results->data, negated, rows);
-    Str bytes = {texts->data, texts->offsets[rows]};
     for (size_t at = 0, row = 0; at < bytes.size && (at = text_find(bytes, needle, at)) != TEXT_ABSENT;) {
         while (texts->offsets[row + 1] <= at) row++;
         if (at + needle.size <= texts->offsets[row + 1]) flags[row] = !negated;
@@ -129,8 +129,13 @@ static bool run_like(const Call *call, const Exec *exec, const Arg *args, size_t
     if (arg_is_constant(args[1])) {
         TRY(parse_pattern(row, &pattern, err));
         Str needle = contained_literal(&pattern);
-        if (rows > 1 && needle.size && !(call->def->variant & LIKE_ANY_CASE)) {
-            *out = find_in_rows(call, args[0].column, rows, needle);
+        const Column *texts = args[0].column;
+        Str bytes = {texts->data, texts->offsets[texts->rows]};
+        bool any_case = call->def->variant & LIKE_ANY_CASE;
+        /* As in ClickHouse, no other letter stands for an ASCII one here. */
+        if (needle.size && (!any_case || text_is_ascii(needle))) {
+            *out = find_in_rows(call, texts, any_case ? text_fold_case(bytes, false, &pattern.folded) : bytes, rows,
+                                needle);
             return true;
         }
     }

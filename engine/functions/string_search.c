@@ -13,20 +13,20 @@ static void folded_release(Folded *folded) {
     buffer_release(&folded->needle);
 }
 
-static Str fold(Row row, Str text, Buffer *folded) {
+TEMPLATE Str fold(Row row, Str text, Buffer *folded) {
     return row_variant(row) & SEARCH_ANY_CASE ? text_fold_case(text, row_variant(row) & SEARCH_UTF8, folded) : text;
 }
 
-static Str text_of(Row row) {
+TEMPLATE Str text_of(Row row) {
     return fold(row, row_string(row, row_variant(row) & SEARCH_NEEDLE_FIRST ? 1 : 0), &((Folded *)row.scratch)->text);
 }
 
-static Str needle_of(Row row) {
+TEMPLATE Str needle_of(Row row) {
     return fold(row, row_string(row, row_variant(row) & SEARCH_NEEDLE_FIRST ? 0 : 1), &((Folded *)row.scratch)->needle);
 }
 
 /* The byte at which to begin, which may lie past the end. */
-static size_t start_of(Row row, Str text) {
+TEMPLATE size_t start_of(Row row, Str text) {
     size_t skipped = row_has(row, 2) ? (size_t)MAX(row_integer(row, 2) - 1, 0) : 0;
     if (!skipped || !(row_variant(row) & SEARCH_UTF8)) return skipped;
     return skipped > utf8_length(text) ? TEXT_ABSENT : utf8_offset(text, skipped);

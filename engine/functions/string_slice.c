@@ -12,13 +12,13 @@ static int64_t length_in_units(Row row, Str text) {
 }
 
 /* The units from `begin` to `end`, as far as the text has them. */
-static bool yield_span(Row row, Str text, int64_t begin, int64_t end, Column *out) {
+TEMPLATE bool yield_span(Row row, Str text, int64_t begin, int64_t end, Column *out) {
     begin = MAX(begin, 0);
     if (end <= begin) return yield_text(out, STR(""));
     if (row_variant(row) == IN_BYTES)
-        return yield_text(out, str_slice(text, MIN((size_t)begin, text.size), MIN((size_t)end, text.size)));
+        return yield_piece(out, str_slice(text, MIN((size_t)begin, text.size), MIN((size_t)end, text.size)));
     text = text_from(text, utf8_offset(text, (size_t)begin));
-    return yield_text(out, str_slice(text, 0, utf8_offset(text, (size_t)(end - begin))));
+    return yield_piece(out, str_slice(text, 0, utf8_offset(text, (size_t)(end - begin))));
 }
 
 SIGNATURE(bind_substring, "sn", type_of(TYPE_STRING))
@@ -57,7 +57,7 @@ ROW_KERNEL(run_trim) {
     Str text = row_string(row, 0), unwanted = row_has(row, 1) ? row_string(row, 1) : STR(" ");
     while (row_variant(row) & TRIM_LEFT && text.size && is_among(text.data[0], unwanted)) text = text_from(text, 1);
     while (row_variant(row) & TRIM_RIGHT && text.size && is_among(text.data[text.size - 1], unwanted)) text.size--;
-    return yield_text(out, text);
+    return yield_piece(out, text);
 }
 
 static bool expect_one_byte(const Call *call, size_t arg, Error *err) {
@@ -101,7 +101,7 @@ ROW_KERNEL(run_split) {
         column_append_string(out->children[0], str_slice(text, i, i + 1));
     for (size_t begin = 0; separator.size && begin <= text.size && left; left--) {
         size_t found = text_find(text, separator, begin), end = MIN(found, text.size);
-        column_append_string(out->children[0], str_slice(text, begin, end));
+        yield_piece(out->children[0], str_slice(text, begin, end));
         begin = end + separator.size;
     }
     return yield_nested(out);

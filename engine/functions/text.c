@@ -47,22 +47,49 @@ bool call_delegate(const Planning *planning, Call *call, const char *function, E
     return call->def->bind(planning, call, err);
 }
 
+static const uint64_t HIGH_BITS = 0x8080808080808080ULL;
+
+/* Up to eight bytes from `at` on, which must lie within the text, and then zeros. */
+TEMPLATE uint64_t word_at(Str text, size_t at) {
+    uint64_t word = 0;
+    if (text.size < sizeof word) {
+        for (size_t i = at; i < text.size; i++) word |= (uint64_t)(uint8_t)text.data[i] << 8 * (i - at);
+        return word;
+    }
+    size_t begin = MIN(at, text.size - sizeof word);
+    memcpy(&word, text.data + begin, sizeof word);
+    return word >> 8 * (at - begin);
+}
+
+TEMPLATE size_t continuing_bytes(uint64_t word) {
+    return ((word & ~(word << 1) & HIGH_BITS) >> 7) * (HIGH_BITS >> 7) >> 56;
+}
+
 bool text_is_ascii(Str text) {
-    uint8_t bits = 0;
-    for (size_t i = 0; i < text.size; i++) bits |= (uint8_t)text.data[i];
-    return bits < 0x80;
+    uint64_t bits = 0;
+    for (size_t at = 0; at < text.size; at += sizeof bits) bits |= word_at(text, at);
+    return !(bits & HIGH_BITS);
 }
 
 size_t utf8_length(Str text) {
-    size_t length = 0;
-    for (size_t i = 0; i < text.size; i++) length += !utf8_continues(text.data[i]);
+    size_t length = text.size;
+    for (size_t at = 0; at < text.size; at += sizeof(uint64_t)) length -= continuing_bytes(word_at(text, at));
     return length;
 }
 
 size_t utf8_offset(Str text, size_t code_points) {
     if (!code_points) return 0;
-    for (size_t i = 0; i < text.size; i++)
-        if (!utf8_continues(text.data[i]) && !code_points--) return i;
+    const uint64_t each_byte = HIGH_BITS >> 7;
+    for (size_t at = 0; at < text.size; at += sizeof(uint64_t)) {
+        uint64_t word = word_at(text, at);
+        uint64_t started =
+            (((~word | word << 1) & HIGH_BITS) >> 7) * each_byte; /* In each byte: the starts up to it. */
+        if (started >> 56 > code_points) {
+            uint64_t beyond = (started + (0x7f - code_points) * each_byte) & HIGH_BITS;
+            return MIN(at + (size_t)__builtin_ctzll(beyond) / 8, text.size);
+        }
+        code_points -= started >> 56;
+    }
     return text.size;
 }
 
@@ -75,10 +102,19 @@ size_t utf8_valid_bytes(Str text) {
 
 Str text_fold_case(Str text, bool is_utf8, Buffer *room) {
     char *start = buffer_reserve(room, 2 * text.size), *to = start;
-    if (is_utf8 && !text_is_ascii(text) && utf8_valid_bytes(text) == text.size)
-        for (const char *from = text.data; from < text.data + text.size; from = g_utf8_next_char(from))
+    if (!is_utf8 || text_is_ascii(text) || utf8_valid_bytes(text) != text.size) {
+        for (size_t at = 0; at < text.size; at += LANE_COUNT) {
+            Lanes lanes = lanes_load(text.data + at);
+            lanes |= (Lanes)((Lanes)(lanes - 'A') < 26) & ('a' - 'A');
+            memcpy(start + at, &lanes, sizeof lanes);
+        }
+        return (Str){start, text.size};
+    }
+    for (const char *from = text.data; from < text.data + text.size; from = g_utf8_next_char(from)) {
+        if (*from & 0x80)
             to += g_unichar_to_utf8(g_unichar_tolower(g_utf8_get_char(from)), to);
-    else
-        for (size_t i = 0; i < text.size; i++) *to++ = ascii_lower(text.data[i]);
+        else
+            *to++ = ascii_lower(*from);
+    }
     return (Str){start, (size_t)(to - start)};
 }

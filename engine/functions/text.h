@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/functions/function.h"
+#include "engine/json/lanes.h"
 
 /* For `bind`: checks the arguments against one letter each, the last of which repeats, and sets the result.
  *   s  a string, or an enum, which is cast    i  an integer    n  a number, cast to an integer    *  anything
@@ -62,6 +63,12 @@ static inline bool yield_text(Column *out, Str text) {
     column_append_string(out, text);
     return true;
 }
+/* The same for padded text, such as part of an argument. */
+static inline bool yield_piece(Column *out, Str text) {
+    lanes_copy(column_begin_string(out, text.size), text.data, text.size);
+    column_end_string(out, text.size);
+    return true;
+}
 static inline bool yield_integer(Column *out, uint64_t value) {
     column_append_integer(out, value);
     return true;
@@ -83,12 +90,28 @@ MUST_USE static inline bool text_append(Buffer *text, Str piece, Error *err) {
 }
 
 #define TEXT_ABSENT SIZE_MAX
-/* Where `needle` first starts at or after `from`, or TEXT_ABSENT. */
-static inline size_t text_find(Str text, Str needle, size_t from) {
-    if (from > text.size) return TEXT_ABSENT;
+/* Where `needle` first starts at or after `from`, or TEXT_ABSENT. The text must be padded. Only places at which the
+ * needle's first and last bytes both fit are compared; a long needle, for which that could take long, goes to libc. */
+TEMPLATE size_t text_find(Str text, Str needle, size_t from) {
+    if (from > text.size || needle.size > text.size - from) return TEXT_ABSENT;
     if (!needle.size) return from;
-    const char *found = memmem(text.data + from, text.size - from, needle.data, needle.size);
-    return found ? (size_t)(found - text.data) : TEXT_ABSENT;
+    if (UNLIKELY(needle.size > 2 * LANE_COUNT)) {
+        const char *found = memmem(text.data + from, text.size - from, needle.data, needle.size);
+        return found ? (size_t)(found - text.data) : TEXT_ABSENT;
+    }
+    size_t last = needle.size - 1, end = text.size - last;
+    uint8_t first_byte = (uint8_t)needle.data[0], last_byte = (uint8_t)needle.data[last];
+    for (; from < end; from += LANE_COUNT) {
+        const char *at = text.data + from;
+        unsigned places = LANES_MASK((lanes_load(at) == first_byte) & (lanes_load(at + last) == last_byte));
+        for (; places; places &= places - 1) {
+            size_t place = from + (size_t)__builtin_ctz(places), same = 1;
+            if (place >= end) return TEXT_ABSENT;
+            while (same < last && text.data[place + same] == needle.data[same]) same++;
+            if (same >= last) return place;
+        }
+    }
+    return TEXT_ABSENT;
 }
 static inline Str text_from(Str text, size_t begin) { return str_slice(text, begin, text.size); }
 static inline bool text_ends_with(Str text, Str suffix) {
@@ -101,7 +124,8 @@ static inline bool ascii_is_digit(char byte) { return (uint8_t)(byte - '0') < 10
 /* Letters, digits and whatever is not ASCII. */
 static inline bool is_token_byte(char byte) { return ascii_is_letter(byte) || ascii_is_digit(byte) || byte & 0x80; }
 bool text_is_ascii(Str text);
-/* In lower case, byte for byte or code point for code point. The result lasts until the next use of `room`. */
+/* Padded text in lower case, byte for byte or code point for code point. The result lasts until the next use of `room`.
+ */
 Str text_fold_case(Str text, bool is_utf8, Buffer *room);
 
 /* A code point starts at each byte that does not continue one, so these take any bytes. */

@@ -3,17 +3,27 @@
 
 #include <glib.h>
 
-static bool is_one_of(char byte, const char *set) { return byte && strchr(set, byte); }
-
-/* The first of these bytes at or after `from`, or the text's size. */
-static size_t find_one_of(Str text, size_t from, const char *set) {
-    while (from < text.size && !is_one_of(text.data[from], set)) from++;
-    return MIN(from, text.size);
+TEMPLATE bool is_one_of(char byte, const char *set) {
+    bool found = false;
+    for (size_t i = 0; i < strlen(set); i++) found |= byte == set[i];
+    return found;
 }
 
-static size_t find_byte(Str text, size_t from, char byte) {
-    const char *found = from < text.size ? memchr(text.data + from, byte, text.size - from) : NULL;
-    return found ? (size_t)(found - text.data) : text.size;
+/* The first of these bytes at or after `from`, or the text's size. `set` is a literal. */
+TEMPLATE size_t find_one_of(Str text, size_t from, const char *set) {
+    for (; from < text.size; from += LANE_COUNT) {
+        Lanes lanes = lanes_load(text.data + from);
+        LaneFlags found = {0};
+#pragma GCC unroll 32
+        for (size_t i = 0; i < strlen(set); i++) found |= (LaneFlags)(lanes == (uint8_t)set[i]);
+        if (LANES_MASK(found)) return MIN(from + (size_t)__builtin_ctz(LANES_MASK(found)), text.size);
+    }
+    return text.size;
+}
+
+TEMPLATE size_t find_byte(Str text, size_t from, char byte) {
+    const char *end = text.data + text.size;
+    return (size_t)(lanes_find_padded(text.data + MIN(from, text.size), end, (uint8_t)byte) - text.data);
 }
 
 static Str nothing_of(Str url) { return text_from(url, url.size); }
@@ -40,16 +50,11 @@ static Str after_scheme(Str url) {
 
 static Str domain_of(Str url) {
     Str rest = after_scheme(url);
-    size_t begin = 0, end = 0, after_dot = 0;
-    for (; end < rest.size; end++) {
-        char byte = rest.data[end];
-        if (ascii_is_letter(byte)) continue;
-        if (byte == '.') after_dot = end + 1;
-        if (byte == '@') begin = end + 1;
-        if (is_one_of(byte, ":/?#")) break;
-        if (is_one_of(byte, " \t<>%{}|\\^~[];=&")) return nothing_of(url);
-    }
-    return after_dot && after_dot < end ? str_slice(rest, begin, end) : nothing_of(url);
+    Str host = str_slice(rest, 0, find_one_of(rest, 0, ":/?#"));
+    if (find_byte(host, 0, '.') == host.size || host.data[host.size - 1] == '.') return nothing_of(url);
+    for (size_t at; (at = find_one_of(host, 0, "@ \t<>%{}|\\^~[];=&")) < host.size; host = text_from(host, at + 1))
+        if (host.data[at] != '@') return nothing_of(url);
+    return host;
 }
 
 static Str www_of(Str url) {
@@ -79,7 +84,7 @@ static Str full_path_of(Str url) {
 
 static Str path_of(Str url) {
     Str path = full_path_of(url);
-    return str_slice(path, 0, MIN(find_byte(path, 0, '?'), find_byte(path, 0, '#')));
+    return str_slice(path, 0, find_one_of(path, 0, "?#"));
 }
 
 /* These three begin with their delimiter. */
@@ -114,7 +119,7 @@ ROW_KERNEL(run_part) {
     Str url = row_string(row, 0), part = wanted->find(url);
     if (wanted->use == USE_REST) return yield_without(out, url, part);
     bool has_delimiter = wanted->use == USE_AFTER_DELIMITER && part.size;
-    return yield_text(out, text_from(part, has_delimiter && (wanted->find == fragment_of || part.data[0] == '?')));
+    return yield_piece(out, text_from(part, has_delimiter && (wanted->find == fragment_of || part.data[0] == '?')));
 }
 
 SIGNATURE(bind_port, "si", type_of(TYPE_UINT16))
@@ -144,7 +149,7 @@ static Str parameter_of(Str url, Str name) {
 
 ROW_KERNEL(run_parameter) {
     Str name = row_string(row, 1), parameter = parameter_of(row_string(row, 0), name);
-    return yield_text(out, parameter.size ? text_from(parameter, name.size + 1) : parameter);
+    return yield_piece(out, parameter.size ? text_from(parameter, name.size + 1) : parameter);
 }
 
 ROW_KERNEL(run_cut_parameter) {

@@ -1,4 +1,5 @@
 /* Window functions. The input is sorted by partition and order, and each function is computed for all of it at once. */
+#include "engine/columns/compare.h"
 #include "engine/query/operator.h"
 
 #include <math.h>
@@ -16,25 +17,23 @@ typedef struct Window {
     Ranges partitions, peers; /* Peers are equal in the order too. */
 } Window;
 
-static Ranges find_runs(const SortKey *keys, size_t key_count, size_t rows) {
+/* Adds the rows at which some keys change to `starts`, and gives the runs between all of those. */
+static Ranges find_runs(Column *const *keys, size_t key_count, size_t rows, uint8_t *starts) {
+    for (size_t i = 0; i < key_count; i++) column_mark_changes(keys[i], starts);
     Ranges runs = ranges_new(rows);
-    for (size_t row = 0; row < rows; row++)
-        runs.begin[row] =
-            row && !sort_compare(keys, row - 1, keys, row, key_count) ? runs.begin[row - 1] : (uint32_t)row;
-    for (size_t row = rows; row-- > 0;)
-        runs.end[row] =
-            row + 1 < rows && runs.begin[row + 1] == runs.begin[row] ? runs.end[row + 1] : (uint32_t)row + 1;
+    for (uint32_t row = 0, begin = 0; row < rows; row++) runs.begin[row] = begin = starts[row] ? row : begin;
+    for (uint32_t row = (uint32_t)rows, end = row; row-- > 0; end = starts[row] ? row : end) runs.end[row] = end;
     return runs;
 }
 
 /* ---- Frames ---- */
 
-static bool is_ordinary(const Column *column, size_t row) {
+TEMPLATE bool is_ordinary(const Column *column, size_t row) {
     return !column_is_null(column, row) && !(type_is_float(column->type) && isnan(column_float(column, row)));
 }
 
 /* Compares `other` with the place that lies `distance` after `row` in the key's order. */
-static int compare_at_distance(const SortKey *key, size_t other, size_t row, Int128 distance) {
+TEMPLATE int compare_at_distance(const SortKey *key, size_t other, size_t row, Int128 distance) {
     const Column *column = key->column;
     if (!is_ordinary(column, other) || !is_ordinary(column, row)) return sort_compare(key, other, key, row, 1);
     int direction = key->descending ? -1 : 1;
@@ -42,7 +41,9 @@ static int compare_at_distance(const SortKey *key, size_t other, size_t row, Int
         double value = column_float(column, other), place = column_float(column, row) + (double)(distance * direction);
         return ((value > place) - (value < place)) * direction;
     }
-    Int128 gap = (column_wide_integer(column, other) - column_wide_integer(column, row)) * direction;
+    Int128 gap = column->type->width < sizeof(int64_t)
+                     ? (column_integer(column, other) - column_integer(column, row)) * direction
+                     : (column_wide_integer(column, other) - column_wide_integer(column, row)) * direction;
     return (gap > distance) - (gap < distance);
 }
 
@@ -104,11 +105,13 @@ static Column *rank_rows(const Window *window, const Expr *expr) {
 /* lag, lead and nth_value. The arguments are the value, the offset and the default. */
 static bool pick_rows(const Expr *expr, Column *const *args, Ranges frames, size_t rows, Column **out, Error *err) {
     WindowKind kind = expr->window->kind;
-    AUTO(column) Column *offsets = column_flatten(args[1]);
+    bool offset_varies = args[1]->form != FORM_CONSTANT;
+    AUTO(column) Column *offsets = column_flatten(offset_varies ? args[1] : args[1]->values);
     AUTO(column) Column *choices = column_concat((Column *[]){args[0], args[2]}, 2);
     AUTO(memory) uint32_t *picks = NEW_ARRAY(uint32_t, rows);
+    Int128 offset = 0;
     for (size_t row = 0; row < rows; row++) {
-        Int128 offset = column_wide_integer(offsets, row);
+        if (offset_varies || !row) offset = column_wide_integer(offsets, row);
         if (offset < (kind == WINDOW_NTH_VALUE))
             return FAIL(err, ERR_BAD_ARGUMENTS, "the offset of %s must be at least %d", expr->window->name,
                         kind == WINDOW_NTH_VALUE);
@@ -134,7 +137,7 @@ static bool compute_call(const Window *window, const Expr *expr, const Exec *exe
     return pick_rows(expr, args->columns, frames, window->rows, out, err);
 }
 
-/* Gives the input and its keys, flat, in the window's order. */
+/* Gives the input and its keys in the window's order. */
 static bool sort_input(const Plan *plan, const Exec *exec, Batch **sorted, Batch **sorted_keys, Error *err) {
     const Expr *first = plan->exprs.items[0];
     const Order *order = &first->window->order;
@@ -144,12 +147,12 @@ static bool sort_input(const Plan *plan, const Exec *exec, Batch **sorted, Batch
     TRY(expr_eval_list(first->args + first->window->arg_count, order->count, exec, input, &values, err));
     AUTO(memory) SortKey *keys = sort_keys_of(order, values);
     AUTO(selection) Selection rows = sort_rows(keys, order->count, input->rows);
-    *sorted = batch_gather(input, rows.rows, rows.count);
-    *sorted_keys = batch_new(order->count, rows.count);
-    for (size_t i = 0; i < order->count; i++) {
-        (*sorted_keys)->columns[i] = column_new(values->columns[i]->type);
-        column_append_rows((*sorted_keys)->columns[i], values->columns[i], rows.rows, rows.count);
-    }
+    AUTO(memory) bool *used_columns = memcpy(NEW_ARRAY(bool, input->column_count), plan->needed, input->column_count);
+    VEC_EACH (call, &plan->exprs)
+        for (size_t i = 0; i < (*call)->window->arg_count; i++) expr_mark_inputs((*call)->args[i], used_columns);
+    AUTO(batch) Batch *used = select_needed(input, used_columns, (Selection){.count = input->rows});
+    *sorted = batch_gather(used, rows.rows, rows.count);
+    *sorted_keys = batch_gather(values, rows.rows, rows.count);
     return exec_check(exec, err);
 }
 
@@ -159,10 +162,14 @@ bool open_window(const Plan *plan, const Exec *exec, Scan **out, Error *err) {
     TRY(sort_input(plan, exec, &sorted, &key_values, err));
     const WindowCall *first = plan->exprs.items[0]->window;
     size_t rows = sorted->rows, key_count = first->order.count;
+    AUTO(memory) uint8_t *starts = NEW_ZEROED_ARRAY(uint8_t, rows);
+    size_t split = first->partition_count;
+    AUTO(ranges) Ranges partitions = find_runs(key_values->columns, split, rows, starts);
+    AUTO(ranges) Ranges peers = find_runs(key_values->columns + split, key_count - split, rows, starts);
     AUTO(memory) SortKey *keys = sort_keys_of(&first->order, key_values);
-    AUTO(ranges) Ranges partitions = find_runs(keys, first->partition_count, rows);
-    AUTO(ranges) Ranges peers = find_runs(keys, key_count, rows);
-    Window window = {rows, key_count ? &keys[key_count - 1] : NULL, partitions, peers};
+    AUTO(column) Column *last_values = key_count > split ? column_flatten(keys[key_count - 1].column) : NULL;
+    if (last_values) keys[key_count - 1].column = last_values;
+    Window window = {rows, last_values ? &keys[key_count - 1] : NULL, partitions, peers};
     AUTO(batch) Batch *result = batch_new(plan->schema.count, rows);
     for (size_t i = 0; rows && i < result->column_count; i++) {
         if (!plan->needed[i]) continue;

@@ -1,5 +1,6 @@
 /* Chooses the reader for a type, and words its verdict. */
 #include "engine/json/normalize.h"
+#include "engine/types/hex.h"
 #include "engine/types/parse_scalar.h"
 
 #include <arpa/inet.h>
@@ -10,15 +11,18 @@ static Verdict read_uuid(Str text, Int128 *out) {
     enum { UUID_DIGITS = 32, UUID_DASHES = 4 };
     bool has_dashes = text.size == UUID_DIGITS + UUID_DASHES;
     if (!has_dashes && text.size != UUID_DIGITS) return VERDICT_MALFORMED;
-    UInt128 value = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        int digit = g_ascii_xdigit_value(text.data[i]);
-        bool is_gap = has_dashes && (i == 8 || i == 13 || i == 18 || i == 23);
-        if (is_gap ? text.data[i] != '-' : digit < 0) return VERDICT_MALFORMED;
-        if (!is_gap) value = value << 4 | (unsigned)digit;
+    const char *at = text.data;
+    uint64_t halves[2] = {0};
+    int faults = 0; /* Negative after any. */
+#pragma GCC unroll 32
+    for (size_t i = 0; i < UUID_DIGITS; i++) {
+        if (has_dashes && (i == 8 || i == 12 || i == 16 || i == 20)) faults |= -(*at++ != '-');
+        int digit = hex_digit_value(*at++);
+        faults |= digit;
+        halves[i / 16] |= (uint64_t)digit << (60 - i % 16 * 4);
     }
-    *out = (Int128)(value << 64 | value >> 64);
-    return VERDICT_OK;
+    memcpy(out, halves, sizeof halves);
+    return faults < 0 ? VERDICT_MALFORMED : VERDICT_OK;
 }
 
 /* Not inet_pton, which refuses the leading zeros that ClickHouse takes. */

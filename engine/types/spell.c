@@ -2,6 +2,7 @@
 #include "engine/types/calendar.h"
 #include "engine/types/decimal.h"
 #include "engine/types/float_text.h"
+#include "engine/types/hex.h"
 #include "engine/types/print.h"
 
 #include <arpa/inet.h>
@@ -21,9 +22,36 @@ char *spell_padded(char *out, uint64_t value, unsigned digits) {
     return out + digits;
 }
 
+enum { WORD_DIGITS = 8, WORD_LIMIT = 100000000 };
+static const uint64_t ZERO_DIGITS = 0x3030303030303030ULL;
+
+/* The digits of a value below WORD_LIMIT, one to a byte in writing order. Each step halves every group at once. */
+TEMPLATE uint64_t split_digits(uint64_t value) {
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t high = fours * 10486 >> 20 & 0x0000007f0000007fULL, twos = high | (fours - 100 * high) << 16;
+    high = twos * 103 >> 10 & 0x000f000f000f000fULL;
+    return high | (twos - 10 * high) << 8;
+}
+
+TEMPLATE char *spell_word(char *out, uint64_t digits, unsigned count) {
+    memcpy(out, &(uint64_t){digits | ZERO_DIGITS}, sizeof digits);
+    return out + count;
+}
+
 char *spell_unsigned(char *out, uint64_t value) {
-    unsigned at_least = (unsigned)(64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* 1233 / 4096 is about log10(2). */
-    return spell_padded(out, value, at_least + ((value | 1) >= powers_of_ten[at_least]));
+    if (value >= WORD_LIMIT)
+        return spell_word(spell_unsigned(out, value / WORD_LIMIT), split_digits(value % WORD_LIMIT), WORD_DIGITS);
+    uint64_t digits = split_digits(value);
+    unsigned zeros = (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8;
+    return spell_word(out, digits >> 8 * zeros, WORD_DIGITS - zeros);
+}
+
+/* A point and the digits of `fraction` / WORD_LIMIT, without trailing zeros; or nothing for 0. */
+static char *spell_fraction(char *out, uint64_t fraction) {
+    if (!fraction) return out;
+    uint64_t digits = split_digits(fraction);
+    *out = '.';
+    return spell_word(out + 1, digits, WORD_DIGITS - (unsigned)__builtin_clzll(digits) / 8);
 }
 
 char *spell_signed(char *out, int64_t value) {
@@ -58,7 +86,16 @@ static char *spell_non_finite(char *out, double value) {
     return mempcpy(out, word.data, word.size);
 }
 
+/* Prices and measurements have few decimals. No two decimals of up to 15 digits share a double, so one that reads back
+ * as the value is its shortest spelling. */
 char *spell_double(char *out, double value) {
+    enum { SCALE = 1000000, WHOLE_LIMIT = 1000000000 };
+    double magnitude = fabs(value);
+    uint64_t scaled = magnitude < WHOLE_LIMIT ? (uint64_t)(int64_t)(magnitude * SCALE + 0.5) : 0;
+    if (scaled && (double)(int64_t)scaled / SCALE == magnitude) {
+        *out = '-';
+        return spell_fraction(spell_unsigned(out + (value < 0), scaled / SCALE), scaled % SCALE * (WORD_LIMIT / SCALE));
+    }
     if (!isfinite(value)) return spell_non_finite(out, value);
     if (value != 0 && fabs(value) < 1e15 && value == (double)(int64_t)value) return spell_signed(out, (int64_t)value);
     return place_point(out, float_text_write_double(out, out + SPELL_MAX_BYTES, value));
@@ -80,6 +117,9 @@ static char *spell_wide_padded(char *out, UInt128 value, unsigned digits) {
 char *spell_decimal(char *out, Int128 value, unsigned scale) {
     if (value < 0) *out++ = '-';
     UInt128 magnitude = value < 0 ? 0 - (UInt128)value : (UInt128)value, unit = (UInt128)power_of_ten(scale);
+    if (magnitude <= UINT64_MAX && scale <= WORD_DIGITS)
+        return spell_fraction(spell_unsigned(out, (uint64_t)magnitude / powers_of_ten[scale]),
+                              (uint64_t)magnitude % powers_of_ten[scale] * powers_of_ten[WORD_DIGITS - scale]);
     UInt128 whole = magnitude / unit, fraction = magnitude - whole * unit;
     if (whole > UINT64_MAX) {
         out = spell_unsigned(out, (uint64_t)(whole / powers_of_ten[CHUNK_DIGITS]));
@@ -116,12 +156,13 @@ char *spell_datetime(char *out, int64_t local) {
 }
 
 char *spell_uuid(char *out, UInt128 value) {
-    value = value << 64 | value >> 64;
-    for (unsigned digit = 0; digit < 32; digit++, value <<= 4) {
-        if (digit == 8 || digit == 12 || digit == 16 || digit == 20) *out++ = '-';
-        *out++ = "0123456789abcdef"[value >> 124];
-    }
-    return out;
+    uint64_t halves[] = {__builtin_bswap64((uint64_t)value), __builtin_bswap64((uint64_t)(value >> 64))};
+    char digits[2 * sizeof halves];
+    for (size_t i = 0; i < sizeof halves; i += sizeof(uint32_t))
+        hex_spell_four(digits + 2 * i, (char *)halves + i, 'a');
+    out = mempcpy(out, digits, 8);
+    for (size_t done = 8; done < 24; done += 4) out = mempcpy(mempcpy(out, "-", 1), digits + done, 4);
+    return mempcpy(out, digits + 24, 8);
 }
 
 char *spell_ipv4(char *out, uint32_t value) {

@@ -57,8 +57,14 @@ static bool is_bidi_control(gunichar character) {
     return (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
 }
 
+static bool is_plain_ascii(char byte) { return byte >= ' ' && byte <= '~'; }
+
 static void write_display_string(Buffer *out, Str text) {
     for (const char *at = text.data, *end = at + text.size; at < end;) {
+        const char *plain = at;
+        while (at < end && is_plain_ascii(*at)) at++;
+        buffer_append(out, plain, (size_t)(at - plain));
+        if (at == end) break;
         gunichar character = *at ? g_utf8_get_char_validated(at, end - at) : 0;
         bool is_valid = g_unichar_validate(character);
         size_t bytes = is_valid ? (size_t)g_utf8_skip[(uint8_t)*at] : 1;
@@ -74,7 +80,9 @@ static void write_display_string(Buffer *out, Str text) {
 
 size_t display_width(Str line) {
     size_t width = 0;
-    for (const char *at = line.data; at < line.data + line.size; at = g_utf8_next_char(at)) {
+    for (const char *at = line.data, *end = at + line.size; at < end; at = g_utf8_next_char(at)) {
+        for (; at < end && is_plain_ascii(*at); at++) width++;
+        if (at == end) break;
         gunichar character = g_utf8_get_char(at);
         width += g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
     }
@@ -165,21 +173,6 @@ static char *spell_quoted_datetime(Speller *speller, char *out, uint32_t seconds
     return out + (quote != '\0');
 }
 
-/* Prices and measurements have few decimals. No two decimals of up to 15 digits share a double, so one that reads back
- * as the value is its shortest spelling. */
-static char *spell_usual_double(char *out, double value) {
-    enum { DECIMALS = 6, SCALE = 1000000, WHOLE_LIMIT = 1000000000 };
-    double magnitude = fabs(value);
-    uint64_t scaled = magnitude < WHOLE_LIMIT ? (uint64_t)(int64_t)(magnitude * SCALE + 0.5) : 0;
-    if (!scaled || (double)(int64_t)scaled / SCALE != magnitude) return spell_double(out, value);
-    *out = '-';
-    out = spell_unsigned(out + (value < 0), scaled / SCALE);
-    if (scaled % SCALE == 0) return out;
-    *out++ = '.';
-    for (out = spell_padded(out, scaled % SCALE, DECIMALS); out[-1] == '0';) out--;
-    return out;
-}
-
 TEMPLATE void spell_rows(Speller *speller, Cells *cells, const Column *column, Spelling spelling) {
     Buffer *out = &cells->text;
     size_t *bounds = (size_t *)buffer_reserve(&cells->bounds, (column->rows + 1) * sizeof *bounds);
@@ -194,7 +187,7 @@ TEMPLATE void spell_rows(Speller *speller, Cells *cells, const Column *column, S
         char *at = buffer_reserve(out, SPELL_MAX_BYTES + 2);
         if (spelling == SPELLING_UNSIGNED) at = spell_unsigned(at, (uint64_t)column_integer(column, row));
         if (spelling == SPELLING_SIGNED) at = spell_signed(at, column_integer(column, row));
-        if (spelling == SPELLING_DOUBLE) at = spell_usual_double(at, doubles[row]);
+        if (spelling == SPELLING_DOUBLE) at = spell_double(at, doubles[row]);
         if (spelling == SPELLING_DATETIME) at = spell_quoted_datetime(speller, at, ((uint32_t *)column->data)[row]);
         out->size = (size_t)(at - out->data);
     }

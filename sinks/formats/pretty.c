@@ -43,7 +43,7 @@ static Str take_line(Str *rest) {
     return line;
 }
 
-static void draw_aligned(const TableColumn *column, Str line, const char *fill, Buffer *out) {
+TEMPLATE void draw_aligned(const TableColumn *column, Str line, const char *fill, Buffer *out) {
     if (!column->aligns_right) buffer_append_str(out, line);
     for (size_t i = display_padding(line, column->width); i; i--) buffer_append_text(out, fill);
     if (column->aligns_right) buffer_append_str(out, line);

@@ -1,3 +1,4 @@
+#include "engine/base/hash.h"
 #include "engine/columns/compare.h"
 #include "engine/columns/key_table.h"
 #include "tests/unit/unit.h"
@@ -5,8 +6,9 @@
 enum { KEYS_MAX = 3, BATCHES = 6 };
 
 static const Type *random_type(Random *random) {
-    static const char *const names[] = {"UInt8",   "Int16",  "DateTime",         "Int64",           "UUID",
-                                        "Float64", "String", "Nullable(String)", "Nullable(Int32)", "Array(Int8)"};
+    static const char *const names[] = {"UInt8",           "Int16",           "DateTime", "Int64",  "UUID",
+                                        "Float32",         "Nullable(UInt8)", "Float64",  "String", "Nullable(String)",
+                                        "Nullable(Int32)", "Array(Int8)"};
     const Type *type;
     Error err;
     ASSERT_OK(type_parse(str_from(names[random_below(random, COUNT_OF(names))]), &type, &err));
@@ -140,9 +142,36 @@ START_TEST(null_does_not_match_the_value_under_it) {
 }
 END_TEST
 
+static Batch *pairs_of(const uint64_t (*pairs)[2], size_t rows) {
+    Batch *batch = batch_new(2, rows);
+    for (size_t i = 0; i < 2; i++) {
+        batch->columns[i] = column_new(type_of(TYPE_UINT64));
+        for (size_t row = 0; row < rows; row++) column_append_integer(batch->columns[i], pairs[row][i]);
+    }
+    return batch;
+}
+
+START_TEST(tells_apart_keys_with_one_hash) {
+    uint64_t twin = hash_integer(hash_combine(0, 1)) - hash_integer(hash_combine(0, 2));
+    const uint64_t pairs[][2] = {{7, 7}, {1, 0}, {2, twin}, {8, 8}, {1, 0}, {2, twin}};
+    AUTO(batch) Batch *all = pairs_of(pairs, COUNT_OF(pairs));
+    uint64_t hashes[COUNT_OF(pairs)] = {0};
+    for (size_t i = 0; i < 2; i++) column_hash(all->columns[i], hashes);
+    ck_assert_uint_eq(hashes[1], hashes[2]);
+
+    AUTO(key_table) KeyTable *table = key_table_new((const Type *[]){type_of(TYPE_UINT64), type_of(TYPE_UINT64)}, 2);
+    AUTO(batch) Batch *known = pairs_of(pairs, 0);
+    AUTO(batch) Batch *first = pairs_of(pairs, (size_t)_i);
+    check_batch(table, known, first);
+    check_batch(table, known, all);
+    check_batch(table, known, all);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, numbers_keys_as_a_linear_search_does, 0, 300);
     tcase_add_test(tests, keeps_its_numbers_while_it_grows);
     tcase_add_test(tests, keeps_its_numbers_as_the_range_changes);
+    tcase_add_loop_test(tests, tells_apart_keys_with_one_hash, 0, 4);
     tcase_add_test(tests, null_does_not_match_the_value_under_it);
 }
