@@ -36,6 +36,7 @@ static Overview take_overview(const Daemon *daemon) {
     overview.sources = kafka_status(daemon->kafka, overview.arena);
     overview.engine = engine_status(host_engine(daemon->host), overview.arena);
     overview.outbox = producers_status(daemon->producers, overview.arena);
+    overview.audiences = engine_audiences(host_engine(daemon->host), overview.arena);
     overview.hold = reason_for_hold(&overview.engine, &overview.sources);
     return overview;
 }

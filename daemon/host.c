@@ -16,6 +16,8 @@ enum {
     COMMIT_INTERVAL_MS = 1000,
     MESSAGE_COMMIT_INTERVAL_MS = 40, /* While the outbox has messages that are not durable. */
     UPKEEP_INTERVAL_MS = 1000,
+    TICK_INTERVAL_MS = 25,
+    IDLE_TICK_INTERVAL_MS = 250,
     RETRY_PAUSE_MS = 200,
     DEFAULT_MEMORY_PERCENT = 75, /* The rest is for what the limit does not count: librdkafka, stacks, page cache. */
 };
@@ -28,10 +30,10 @@ struct Host {
     Workers *workers;
     Engine *engine;
 
-    Wakeup commit_wanted, upkeep_wanted;
+    Wakeup commit_wanted, upkeep_wanted, tick_wanted;
     _Atomic(bool) messages_wait, commit_is_urgent;
     Progress upkeep_progress;
-    GThread *committer, *upkeeper;
+    GThread *committer, *upkeeper, *ticker;
 };
 
 size_t host_default_threads(void) {
@@ -128,6 +130,7 @@ bool host_open(const HostOptions *options, Host **out, Error *err) {
         .workers = worker_pool_new(options->threads ? options->threads : host_default_threads()),
         .commit_wanted = WAKEUP_INIT,
         .upkeep_wanted = WAKEUP_INIT,
+        .tick_wanted = WAKEUP_INIT,
     };
     TRY(host_reopen(host, err));
     *out = TAKE(host);
@@ -175,7 +178,19 @@ static void *run_upkeep(void *context) {
     return NULL;
 }
 
+/* On a thread of its own, because a merge can take longer than a segment's member may be kept waiting. */
+static void *run_ticks(void *context) {
+    Host *host = context;
+    bool keeps_time = true;
+    while (wakeup_wait(&host->tick_wanted, keeps_time ? TICK_INTERVAL_MS : IDLE_TICK_INTERVAL_MS)) {
+        Error err;
+        if (!engine_tick(host->engine, &keeps_time, &err)) report_failure("keeping time", &err);
+    }
+    return NULL;
+}
+
 void host_start_background(Host *host) {
+    host->ticker = g_thread_new("clock", run_ticks, host);
     host->committer = g_thread_new("commit", run_commits, host);
     host->upkeeper = g_thread_new("upkeep", run_upkeep, host);
 }
@@ -186,6 +201,8 @@ void host_release(Host **host) {
     dying->upkeep_progress.cancelled = true;
     wakeup_stop(&dying->commit_wanted);
     wakeup_stop(&dying->upkeep_wanted);
+    wakeup_stop(&dying->tick_wanted);
+    if (dying->ticker) g_thread_join(dying->ticker);
     if (dying->upkeeper) g_thread_join(dying->upkeeper);
     if (dying->committer) g_thread_join(dying->committer);
     engine_release(&dying->engine);

@@ -3,6 +3,7 @@
 
 #include "daemon/reloader.h"
 #include "engine/catalog/graph.h"
+#include "engine/segments/segments.h"
 #include "sinks/kafka/producers.h"
 
 typedef struct Overview {
@@ -12,6 +13,7 @@ typedef struct Overview {
     SourceStatusList sources;
     EngineStatus engine;
     ProducersStatus outbox;
+    AudienceStatusList audiences;
     ReloadStatus reloads;
     const char *hold; /* What holds ingestion back, or NULL. */
 } Overview;

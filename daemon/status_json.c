@@ -160,6 +160,31 @@ static void add_outbox(yajl_gen json, ProducersStatus status) {
     yajl_gen_map_close(json);
 }
 
+static void put_segment(yajl_gen json, const SegmentStatus *segment) {
+    yajl_gen_map_open(json);
+    add_text(json, "tenant_id", segment->tenant.data);
+    add_text(json, "segment_id", segment->segment.data);
+    add_text(json, "state", segment->state);
+    add_count(json, "members", segment->members);
+    add_count(json, "entered", segment->entered);
+    add_count(json, "exited", segment->exited);
+    yajl_gen_map_close(json);
+}
+
+static void put_audience(yajl_gen json, const AudienceStatus *audience) {
+    yajl_gen_map_open(json);
+    add_text(json, "database", audience->database);
+    add_text(json, "name", audience->name);
+    add_time(json, "clock", audience->clock_ns / NS_PER_SECOND);
+    add_text(json, "clock_held_by", audience->held_by);
+    add_count(json, "events_of_unknown_entities", audience->unknown_events);
+    add_count(json, "segment_count", audience->segment_count);
+    open_array(json, "segments");
+    VEC_EACH (segment, &audience->segments) put_segment(json, segment);
+    yajl_gen_array_close(json);
+    yajl_gen_map_close(json);
+}
+
 static void put_table(yajl_gen json, const TableStatus *table) {
     yajl_gen_map_open(json);
     add_text(json, "database", table->database);
@@ -232,6 +257,9 @@ void status_json_write(const Overview *overview, const Graph *graph, Buffer *out
     VEC_EACH (source, &overview->sources) put_source(json, source);
     yajl_gen_array_close(json);
     add_outbox(json, overview->outbox);
+    open_array(json, "segments");
+    VEC_EACH (audience, &overview->audiences) put_audience(json, audience);
+    yajl_gen_array_close(json);
     open_array(json, "tables");
     VEC_EACH (table, &overview->engine.tables) put_table(json, table);
     yajl_gen_array_close(json);

@@ -146,6 +146,29 @@ static void write_output(Buffer *out, yajl_val output) {
     write_last_error(out, output);
 }
 
+static void write_audience(Buffer *out, yajl_val audience) {
+#define SEGMENT_ROW "  %-32s %-9s %15s %15s %15s\n"
+    enum { ROWS_MAX = 20 };
+    buffer_printf(out, "\nSegments %s.%s: %s segments, %s events of unknown entities\n", text_of(audience, "database"),
+                  text_of(audience, "name"), count_of(audience, "segment_count").text,
+                  count_of(audience, "events_of_unknown_entities").text);
+    const char *clock = text_of(audience, "clock");
+    g_autofree char *label = g_strdup_printf("the clock is held at %s by ", clock[0] ? clock : "its start");
+    write_note(out, label, text_of(audience, "clock_held_by"));
+    yajl_val segments = member(audience, "segments");
+    if (length_of(segments)) buffer_printf(out, SEGMENT_ROW, "SEGMENT", "STATE", "MEMBERS", "ENTERED", "EXITED");
+    for (size_t i = 0; i < MIN(length_of(segments), (size_t)ROWS_MAX); i++) {
+        yajl_val segment = segments->u.array.values[i];
+        g_autofree char *name = g_strconcat(text_of(segment, "tenant_id"), "/", text_of(segment, "segment_id"), NULL);
+        AUTO(buffer) Buffer printable = {0};
+        write_printable(&printable, name);
+        buffer_printf(out, SEGMENT_ROW, buffer_text(&printable), text_of(segment, "state"),
+                      count_of(segment, "members").text, count_of(segment, "entered").text,
+                      count_of(segment, "exited").text);
+    }
+    if (length_of(segments) > ROWS_MAX) buffer_append_text(out, "  the rest are in system.segments\n");
+}
+
 static void write_tables(Buffer *out, yajl_val tables) {
 #define TABLE_ROW "%-32s %-21s %15s %6s %11s %11s\n"
     if (length_of(tables))
@@ -186,6 +209,8 @@ bool status_text_fetch(HttpClient *client, bool lists_partitions, Buffer *out, E
     for (size_t i = 0; i < length_of(sources); i++) write_source(out, sources->u.array.values[i], lists_partitions);
     yajl_val outputs = member(member(status, "outbox"), "outputs");
     for (size_t i = 0; i < length_of(outputs); i++) write_output(out, outputs->u.array.values[i]);
+    yajl_val audiences = member(status, "segments");
+    for (size_t i = 0; i < length_of(audiences); i++) write_audience(out, audiences->u.array.values[i]);
     write_tables(out, member(status, "tables"));
     yajl_tree_free(status);
     return true;

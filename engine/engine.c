@@ -1,5 +1,6 @@
 #include "engine/catalog/stored.h"
 #include "engine/engine_state.h"
+#include "engine/segments/segments.h"
 #include "engine/statements/query_log.h"
 #include "engine/tables/dictionary.h"
 #include "engine/views/refresh.h"
@@ -14,6 +15,7 @@ bool engine_open(const EngineHost *host, Engine **out, Error *err) {
     engine->dictionaries = dictionaries_new();
     TRY(stored_open(engine, &engine->stored, &engine->durable, err));
     engine->latest = snapshot_retain(engine->durable);
+    TRY(segments_open(engine, err));
     *out = TAKE(engine);
     return true;
 }
@@ -28,6 +30,7 @@ void engine_release(Engine **engine) {
     snapshot_release(&dying->durable);
     stored_release(&dying->stored);
     vec_release(&dying->waiting_inserts);
+    vec_release(&dying->source_progress);
     memory_free(dying);
 }
 
@@ -63,7 +66,7 @@ EngineStatus engine_status(Engine *engine, Arena *arena) {
     AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
     VEC_EACH (item, &snapshot->catalog->objects) {
         const Object *object = *item;
-        if (!object->table || !table_keeps_rows(object->table)) continue;
+        if (!object_has_rows(object)) continue;
         TableSize size = table_data_size(snapshot->data[object->index]);
         ARENA_PUSH(arena, &status.tables,
                    (TableStatus){arena_text(arena, str_from(object->database)),

@@ -53,6 +53,10 @@ MUST_USE bool engine_commit(Engine *engine, Error *err);
  * once a second, and again while `*did_work`. Cancelling `progress` abandons the piece. */
 MUST_USE bool engine_upkeep(Engine *engine, Progress *progress, bool *did_work, Error *err);
 
+/* Moves the entities of Segments tables whose time has come. The host calls it many times a second while `*keeps_time`,
+ * which says that there is such a table, and else now and then. */
+MUST_USE bool engine_tick(Engine *engine, bool *keeps_time, Error *err);
+
 typedef struct PipelineFile {
     const char *path;
     Str text;

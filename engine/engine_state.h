@@ -6,6 +6,11 @@
 
 #include <glib.h>
 
+typedef struct SourceProgress {
+    uint64_t source_id;
+    int64_t until_ns;
+} SourceProgress;
+
 struct Engine {
     EngineHost host;
     Settings settings;            /* The server's. */
@@ -28,6 +33,7 @@ struct Engine {
     pthread_cond_t committed;
     Snapshot *latest, *durable;
     VEC(struct WaitingInsert *) waiting_inserts;
+    VEC(SourceProgress) source_progress;
     uint64_t fresh_bytes;   /* In durable tables of `latest`. */
     uint64_t sealing_bytes; /* Those of them that the running commit is dealing with. */
     uint64_t commits;

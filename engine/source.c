@@ -6,6 +6,7 @@
 #include "engine/outbox/queue.h"
 #include "engine/switches.h"
 #include "engine/views/dead_letters.h"
+#include "engine/views/staging_state.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -133,6 +134,7 @@ DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *
     Exec exec = engine_exec(engine, snapshot, NULL);
     AUTO(staging) Staging *staging = staging_new(&exec, source->table->zone);
     if (!stage_delivery(staging, source, delivery, err)) return DELIVERY_HELD;
+    AUTO(asides) Asides asides = staging_build_asides(staging);
 
     AUTO(change) Change *change = change_begin_quick(engine);
     if (change_catalog(change) != snapshot->catalog) return DELIVERY_STALE;

@@ -118,3 +118,8 @@ typedef enum DeliveryOutcome {
 /* Runs the views on the calling thread; deliveries of different partitions may run side by side. Unless the outcome is
  * DELIVERY_DONE, nothing has changed. May wait briefly for a running commit to make room. */
 DeliveryOutcome engine_deliver(Engine *engine, const Delivery *delivery, Error *err);
+
+/* Says that a Kafka table has delivered every message from before `until_ns`, as far as its consumer can tell. The
+ * clock of a Segments table that it feeds does not pass that time. Returns whether there is one, and so whether to
+ * report often. */
+bool engine_report_progress(Engine *engine, uint64_t source_id, int64_t until_ns);

@@ -110,6 +110,8 @@ bool engine_upkeep(Engine *engine, Progress *progress, bool *did_work, Error *er
 
 bool engine_set_fake_time(Engine *engine, int64_t now_ns, Error *err) {
     engine->fake_now_ns = now_ns;
+    bool keeps_time;
+    TRY(engine_tick(engine, &keeps_time, err));
     for (bool did_work = true; did_work;) {
         engine->next_ttl_pass_us = 0;
         TRY(engine_upkeep(engine, NULL, &did_work, err));

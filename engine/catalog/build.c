@@ -5,6 +5,7 @@
 #include "engine/base/hash.h"
 #include "engine/engine_state.h"
 #include "engine/outbox/queue.h"
+#include "engine/segments/segments.h"
 #include "engine/sql/parser.h"
 #include "engine/tables/dictionary.h"
 #include "engine/tables/kafka_table.h"
@@ -111,7 +112,7 @@ static bool plan_table(Builder *builder, Object *object, Error *err) {
     const AstCreate *create = object->create;
     if (create->kind != AST_OBJECT_TABLE && (create->kind != AST_OBJECT_MATERIALIZED_VIEW || create->to.name))
         return true;
-    if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY) return true;
+    if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY || is_segments_definition(create)) return true;
     TRY(table_plan(&object->planning, create, &object->definition.stored_names, &object->table, err));
     if (is_redefined(builder, object)) TRY(check_disks(builder, object->table, err));
     if (object->table->kind == TABLE_KAFKA)
@@ -136,6 +137,14 @@ static void subscribe(Builder *builder, const Object *object) {
         hash = hash_definition(hash, table);
     }
     follower->plan_hash = hash;
+}
+
+static bool plan_segments(Builder *builder, Object *object, Error *err) {
+    if (!is_segments_definition(object->create)) return true;
+    TRY(segments_plan(object, &object->table, &object->follower, err));
+    object_make_relation(object);
+    subscribe(builder, object);
+    return true;
 }
 
 /* A continuous view's table comes from its query, so the view that it selects from is planned first. */
@@ -244,8 +253,8 @@ static bool blame(const Builder *builder, const Blueprint *blueprint, const char
 }
 
 bool catalog_build(const Blueprints *blueprints, BuildOptions options, Catalog **out, uint64_t *culprit, Error *err) {
-    static bool (*const steps[])(Builder *, Object *, Error *) = {plan_dictionary_or_plain_view, plan_table,
-                                                                  plan_follower, plan_view, plan_flow};
+    static bool (*const steps[])(Builder *, Object *, Error *) = {
+        plan_dictionary_or_plain_view, plan_table, plan_segments, plan_follower, plan_view, plan_flow};
     AUTO(catalog) Catalog *catalog = catalog_new();
     Builder builder = {options, blueprints, catalog};
     VEC_EACH (blueprint, blueprints)

@@ -32,7 +32,7 @@ struct Object {
     /* All NULL while it is detached. */
     const Table *table;       /* Also of a materialized view with its own ENGINE. */
     const View *view;         /* Of a materialized view. */
-    const Follower *follower; /* Of a continuous view, which has a table and no `view`. */
+    const Follower *follower; /* Of a Segments table; or of a continuous view, which has a table and no `view`. */
     const Dictionary *dictionary;
     Source *source; /* Of a Kafka table. */
     Relation relation;
@@ -72,6 +72,9 @@ MUST_USE bool catalog_require(const Catalog *catalog, const char *database, cons
 /* The object that holds the rows of this one: itself, or the target of a view with TO. Fails if that is no table. */
 MUST_USE bool object_storage(const Object *object, const Object **out, Error *err);
 
+static inline bool object_has_rows(const Object *object) {
+    return object->follower || (object->table && table_keeps_rows(object->table));
+}
 /* Refuses an object whose rows follow from other tables. */
 MUST_USE bool object_check_writable(const Object *object, Error *err);
 MUST_USE bool object_check_insertable(const Object *object, Error *err); /* Refuses the outbox too. */

@@ -134,7 +134,8 @@ static bool carry_over_rows(Change *change, const Object *before, const Object *
     if (!keeps_index && change->draft->data[after->index]->key_index)
         key_index_release(&snapshot_edit_data(change->draft, after)->key_index);
     if (before->table && !before->follower && after->follower)
-        return FAIL(err, ERR_NOT_IMPLEMENTED, "a table that keeps rows cannot become a continuous view");
+        return FAIL(err, ERR_NOT_IMPLEMENTED,
+                    "a table that keeps rows cannot become a continuous view or a Segments table");
     if (after->follower && before->table) carry_over_derived_rows(change, before, after);
     if (after->follower) return true;
     if (!before->table || !table_keeps_rows(before->table) || after->definition.detached ||

@@ -11,6 +11,7 @@
 #include "engine/views/follower.h"
 
 static bool require_rows(const Object *object, Error *err) {
+    if (object->table && object->table->kind == TABLE_SEGMENTS) return object_check_writable(object, err);
     return (object->table && table_keeps_rows(object->table)) ||
            FAIL(err, ERR_NOT_IMPLEMENTED, "%s keeps no rows of its own", excerpt(str_from(object->name)).text);
 }

@@ -21,6 +21,7 @@ struct Change {
     VEC(KeyIndex *) key_indexes;          /* That it may have changed in place. */
     VEC(FollowerState *) follower_states; /* Likewise. */
     bool has_messages;                    /* It has added to the outbox. */
+    const Object *resyncing;              /* The table for whose sake a follower is being built again, or NULL. */
     bool is_setting_aside;                /* Dead letters are being inserted, and any that those cause are not kept. */
 };
 

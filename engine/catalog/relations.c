@@ -1,6 +1,7 @@
 /* Objects as the planner sees them. */
 #include "engine/catalog/build.h"
 #include "engine/catalog/snapshot.h"
+#include "engine/segments/segments.h"
 #include "engine/tables/dictionary.h"
 #include "engine/tables/kafka_table.h"
 #include "engine/tables/table_scan.h"
@@ -19,6 +20,7 @@ static bool scan_table(const Relation *relation, const ScanRequest *request, con
     const TableData *data = snapshot_data(exec->snapshot, object);
     if (!data)
         return FAIL(err, ERR_UNKNOWN_TABLE, "the table %s has been dropped", excerpt(str_from(object->name)).text);
+    if (object->table->kind == TABLE_SEGMENTS) return segments_scan(object, request, exec, out, err);
     return table_scan(object->table, data, request, exec, out, err);
 }
 

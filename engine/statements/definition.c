@@ -1,5 +1,6 @@
 #include "engine/statements/definition.h"
 
+#include "engine/segments/segments.h"
 #include "engine/views/staging.h"
 
 #include <glib.h>
@@ -46,6 +47,17 @@ static bool qualify_set(void *context, AstExpr *expr) {
     return true;
 }
 
+static void qualify_segments(const Planning *planning, AstCreate *create) {
+    VEC_EACH (argument, &create->engine->args) {
+        AstTableName table = segments_argument(*argument);
+        if (!table.name || table.database) continue;
+        AstExpr *name = *argument;
+        ARENA_PUSH(planning->arena, &name->parts, table.name);
+        name->parts.items[0] = planning->database;
+        name->name = arena_printf(planning->arena, "%s.%s", planning->database, table.name);
+    }
+}
+
 void definition_qualify(const Planning *planning, AstCreate *create) {
     if (create->kind == AST_OBJECT_DATABASE || create->kind == AST_OBJECT_FUNCTION) return;
     AstVisitor visitor = {.expr = qualify_dictionary, .table = qualify_table, .context = (void *)planning};
@@ -53,6 +65,7 @@ void definition_qualify(const Planning *planning, AstCreate *create) {
     qualify_table(visitor.context, &create->to);
     qualify_table(visitor.context, &create->as_table);
     ast_visit_create(create, &visitor);
+    if (is_segments_definition(create)) qualify_segments(planning, create);
     /* An object looks up what is left in its own database. */
     if (planning->catalog && strcmp(create->name.database, planning->database) != 0)
         ast_visit_create(create, &(AstVisitor){.expr = qualify_set, .context = visitor.context});
@@ -133,9 +146,9 @@ bool definition_complete_columns(const Planning *planning, AstColumns *columns, 
     return infer_types(planning, columns, &typed, err);
 }
 
-/* A continuous view's table is not declared: it follows from the query. */
+/* The columns of a continuous view or a Segments table are not declared: they follow from what it reads. */
 static bool declares_table(const AstCreate *create) {
-    if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY) return false;
+    if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY || is_segments_definition(create)) return false;
     return create->kind == AST_OBJECT_TABLE || (create->kind == AST_OBJECT_MATERIALIZED_VIEW && !create->to.name);
 }
 
@@ -173,6 +186,12 @@ static bool copy_from_table(const Planning *planning, AstCreate *create, Error *
     TRY(catalog_find_relation(planning->catalog, name->database, name->name, &relation, err) ||
         WITH_POSITION(err, name->position));
     const Object *object = find_object(planning, AST_OBJECT_TABLE, name);
+    if (object && is_segments_definition(object->create)) {
+        VEC_EACH (column, &relation->columns)
+            if (!column->hidden)
+                ARENA_PUSH(planning->arena, &create->columns, (AstColumn){-1, column->name, column->type->name});
+        return true;
+    }
     if (!object || object->create->kind != AST_OBJECT_TABLE) {
         Arena *arena = planning->arena;
         create->columns =
@@ -226,6 +245,8 @@ bool definition_complete(const Planning *planning, AstCreate *create, Error *err
         return FAIL(err, ERR_SYNTAX_ERROR, "a view with REFRESH fills itself, and takes no POPULATE");
     if (create->kind == AST_OBJECT_FUNCTION) TRY(check_function_name(create->name.name, err));
     if (create->kind == AST_OBJECT_DATABASE) TRY(complete_database(create, err));
+    if (is_segments_definition(create) && (create->query || create->as_table.name))
+        return FAIL(err, ERR_BAD_ARGUMENTS, "a Segments table takes its rows from its arguments, and has no AS");
     if (declares_table(create)) TRY(complete_table(planning, create, err));
     TRY(definition_complete_columns(planning, &create->columns, err));
     if (create->kind == AST_OBJECT_VIEW && create->columns.count) TRY(check_view_columns(planning, create, err));

@@ -4,6 +4,7 @@
  * may not be valid. A statement waits for a later wave only if its columns must be inferred from other objects, or if
  * it uses one that waits. */
 #include "engine/engine_state.h"
+#include "engine/segments/segments.h"
 #include "engine/sql/format.h"
 #include "engine/statements/definition.h"
 
@@ -102,6 +103,10 @@ static void find_uses(Pipeline *pipeline, Entry *entry) {
     note_use(pipeline, AST_OBJECT_DATABASE, NULL, create->name.database);
     note_use(pipeline, AST_OBJECT_TABLE, create->to.database, create->to.name);
     note_use(pipeline, AST_OBJECT_TABLE, create->as_table.database, create->as_table.name);
+    for (size_t i = 0; is_segments_definition(create) && i < create->engine->args.count; i++) {
+        AstTableName table = segments_argument(create->engine->args.items[i]);
+        note_use(pipeline, AST_OBJECT_TABLE, table.database, table.name);
+    }
     definition_visit_inputs(create, pipeline->planning.arena, note_use, pipeline);
 }
 
@@ -160,7 +165,8 @@ static const char *refused_difference(Arena *arena, const AstCreate *old, const 
 }
 
 static bool stores_rows(const AstCreate *create) {
-    return create->engine && !ast_is_call(create->engine, "Kafka") && !ast_is_call(create->engine, "Null");
+    return create->engine && !is_segments_definition(create) && !ast_is_call(create->engine, "Kafka") &&
+           !ast_is_call(create->engine, "Null");
 }
 
 static bool define_entry(Pipeline *pipeline, Entry *entry, Error *err) {

@@ -75,7 +75,7 @@ static void add_table(const SystemScan *scan, const AstCreate *create, const Obj
     add_key(scan, create->order_by);
     add_key(scan, primary_key_of(create));
     add_key(scan, create->sample_by);
-    bool has_rows = object && object->table && table_keeps_rows(object->table);
+    bool has_rows = object && object_has_rows(object);
     TableSize size = has_rows ? table_data_size(snapshot_data(scan->exec->snapshot, object)) : (TableSize){0};
     rows_add_optional(rows, has_rows, size.rows);
     rows_add_optional(rows, has_rows, size.stored_bytes + size.fresh_bytes);

@@ -2,6 +2,7 @@
 #include "engine/statements/system_tables.h"
 
 #include "engine/engine_state.h"
+#include "engine/segments/segments.h"
 #include "engine/sql/parser.h"
 #include "engine/statements/query_log.h"
 #include "engine/tables/dictionary.h"
@@ -147,12 +148,32 @@ static void fill_dictionaries(const SystemScan *scan) {
     }
 }
 
+static void fill_segments(const SystemScan *scan) {
+    Rows *rows = scan->rows;
+    AudienceStatusList audiences = segments_status(scan->exec, SIZE_MAX, scan->arena);
+    VEC_EACH (audience, &audiences)
+        VEC_EACH (segment, &audience->segments) {
+            rows_add_text(rows, audience->database);
+            rows_add_text(rows, audience->name);
+            rows_add_bytes(rows, segment->tenant);
+            rows_add_bytes(rows, segment->segment);
+            rows_add_text(rows, segment->state);
+            rows_add_number(rows, segment->members);
+            rows_add_number(rows, segment->entered);
+            rows_add_number(rows, segment->exited);
+        }
+}
+
 static const SystemTable *const tables[] = {
     &system_databases,
     &system_tables,
     &system_columns,
     &system_parts,
     &system_processes,
+    &(const SystemTable){"segments",
+                         "database String, table String, tenant_id String, segment_id String, state String, "
+                         "members UInt64, entered UInt64, exited UInt64",
+                         fill_segments},
     &(const SystemTable){"one", "dummy UInt8", fill_one},
     &(const SystemTable){"functions",
                          "name String, is_aggregate UInt8, case_insensitive UInt8, alias_to String, create_query "

@@ -16,6 +16,7 @@ typedef enum TableKind {
     TABLE_MEMORY,
     TABLE_NULL,
     TABLE_KAFKA,
+    TABLE_SEGMENTS,
 } TableKind;
 
 typedef struct TableColumn {

@@ -119,6 +119,11 @@ void follower_state_release(FollowerState **state) {
     if (dying && ref_drop(&dying->refs)) dying->destroy(dying);
 }
 
+void derived_rows_release(DerivedRows **rows) {
+    DerivedRows *dying = TAKE(*rows);
+    if (dying && ref_drop(&dying->refs)) dying->destroy(dying);
+}
+
 TableData *table_data_new(void) {
     TableData *data = NEW(TableData);
     data->refs = 1;
@@ -129,6 +134,8 @@ TableData *table_data_copy(const TableData *data) {
     TableData *copy = table_data_new();
     VEC_EACH (part, &data->parts) VEC_PUSH(&copy->parts, table_part_copy(part));
     if (data->key_index) copy->key_index = key_index_retain(data->key_index);
+    copy->derived = data->derived;
+    if (copy->derived) ref_retain(&copy->derived->refs);
     copy->follower_state = data->follower_state;
     if (copy->follower_state) ref_retain(&copy->follower_state->refs);
     return copy;
@@ -145,6 +152,7 @@ void table_data_release(TableData **data) {
     part_list_release(&dying->parts);
     key_index_release(&dying->key_index);
     follower_state_release(&dying->follower_state);
+    derived_rows_release(&dying->derived);
     memory_free(dying);
 }
 
@@ -161,7 +169,7 @@ void table_data_append(TableData *data, TablePart part) {
 }
 
 TableSize table_data_size(const TableData *data) {
-    TableSize size = {0};
+    TableSize size = {data->derived ? data->derived->count : 0};
     VEC_EACH (part, &data->parts) {
         size.rows += table_part_live_rows(part);
         size.stored_parts += !table_part_is_fresh(part);

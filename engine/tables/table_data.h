@@ -72,9 +72,19 @@ struct FollowerState {
 };
 void follower_state_release(FollowerState **state);
 
+/* Rows that a follower keeps in a form of its own, in place of parts. They are frozen, and never stored. */
+typedef struct DerivedRows DerivedRows;
+struct DerivedRows {
+    RefCount refs;
+    uint64_t count;
+    void (*destroy)(DerivedRows *rows);
+};
+void derived_rows_release(DerivedRows **rows);
+
 typedef struct TableData {
     RefCount refs;
     PartList parts;
+    DerivedRows *derived;          /* May be NULL. */
     _Atomic(uint64_t) edition;     /* See Relation.edition. It is given when the data is published. */
     KeyIndex *key_index;           /* The writer's own, and not frozen. May be NULL. */
     FollowerState *follower_state; /* Likewise. */

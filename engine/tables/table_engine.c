@@ -13,6 +13,7 @@ static const struct {
     {"Memory", TABLE_MEMORY, 0},
     {"Null", TABLE_NULL, 0},
     {"Kafka", TABLE_KAFKA, SIZE_MAX},
+    {"Segments", TABLE_SEGMENTS, 0},
 };
 
 /* These tune how ClickHouse lays out and merges parts, and no result depends on them. */
@@ -57,7 +58,8 @@ static bool find_engine(const AstExpr *engine, size_t *out, Error *err) {
     Suggestion suggestion = {.wanted = engine->name};
     for (size_t i = 0; i < COUNT_OF(engines); i++) suggestion_offer(&suggestion, engines[i].name);
     error_set(err, ERR_UNKNOWN_STORAGE, "there is no table engine %s", excerpt(str_from(engine->name)).text);
-    error_set_hint(err, "there are MergeTree, its Aggregating, Summing and Replacing kinds, Memory, Null and Kafka");
+    error_set_hint(
+        err, "there are MergeTree, its Aggregating, Summing and Replacing kinds, Memory, Null, Kafka and Segments");
     return WITH_SUGGESTION(err, &suggestion);
 }
 

@@ -52,15 +52,16 @@ static bool cut_query(Arena *arena, const Query *query, Continuous *view, Error 
 static bool find_source(const Object *object, const Query *query, Continuous *view, Error *err) {
     view->source = view_find_source(object);
     const Table *table = view->source ? view->source->table : NULL;
-    if (!table || !table_is_durable(table) || query_fed_relation(query) != &view->source->relation) {
+    if (!table || !(table_is_durable(table) || view->source->follower) ||
+        query_fed_relation(query) != &view->source->relation) {
         error_set(err, ERR_NOT_IMPLEMENTED,
-                  "a continuous view must select from a MergeTree table or another continuous view");
+                  "a continuous view must select from a MergeTree or Segments table, or another continuous view");
         return WITH_HINT(err, "let an ordinary view store the rows first");
     }
     const Plan *fed = view->feed.root;
     while (fed->kind != PLAN_FED) fed = plan_input(fed);
-    bool merges_partitions =
-        fed->scan.request.final && table->kind != TABLE_MERGE_TREE && !table->partition_follows_key;
+    bool merges_partitions = fed->scan.request.final && table->kind != TABLE_MERGE_TREE && table_is_durable(table) &&
+                             !table->partition_follows_key;
     return !merges_partitions || refuse("FINAL on a table whose partitions can split a key", err);
 }
 

@@ -2,7 +2,6 @@
 
 #include "engine/catalog/change_state.h"
 #include "engine/query/expr_internal.h"
-#include "engine/tables/table_scan.h"
 
 static FollowerState *edit_state(Change *change, const Object *object) {
     FollowerState *state = snapshot_data(change->draft, object)->follower_state;
@@ -20,17 +19,26 @@ bool follower_rebuild(Change *change, const Object *object, Error *err) {
     AUTO(follower_state) FollowerState *state = NULL;
     TRY(object->follower->ops->build(change, object, &state, err) ||
         WITH_CONTEXT(err, "building %s", excerpt(str_from(object->name)).text));
+    change->resyncing = NULL;
     state->plan_hash = object->follower->plan_hash;
     snapshot_edit_data(change->draft, object)->follower_state = TAKE(state);
     return true;
 }
 
+static bool prepare(Change *change, const Object *object, Error *err) {
+    const FollowerState *state = snapshot_data(change->draft, object)->follower_state;
+    return (state && !state->spoiled && state->plan_hash == object->follower->plan_hash) ||
+           follower_rebuild(change, object, err);
+}
+
 bool followers_prepare(Change *change, const Object *table, Error *err) {
-    VEC_EACH (object, &table->followers) {
-        const FollowerState *state = snapshot_data(change->draft, *object)->follower_state;
-        if (!state || state->spoiled || state->plan_hash != (*object)->follower->plan_hash)
-            TRY(follower_rebuild(change, *object, err));
-    }
+    VEC_EACH (object, &table->followers) TRY(prepare(change, *object, err));
+    return true;
+}
+
+bool follower_edit_state(Change *change, const Object *object, FollowerState **out, Error *err) {
+    TRY(prepare(change, object, err));
+    *out = edit_state(change, object);
     return true;
 }
 
@@ -41,15 +49,18 @@ bool followers_apply(Change *change, const Object *table, const Delta *delta, Er
 }
 
 bool followers_resync(Change *change, const Object *table, Error *err) {
-    VEC_EACH (object, &table->followers) TRY(follower_rebuild(change, *object, err));
+    VEC_EACH (object, &table->followers) {
+        change->resyncing = table;
+        TRY(follower_rebuild(change, *object, err));
+    }
     return true;
 }
 
-bool change_read_table(Change *change, const Object *table, const bool *columns, const Expr *filter, BatchSink sink,
-                       Error *err) {
+bool exec_read_table(const Exec *exec, const Object *table, const bool *columns, const Expr *filter, BatchSink sink,
+                     Error *err) {
     ScanRequest request = {columns, filter, .settings = table->planning.settings};
     AUTO(scan) Scan *scan = NULL;
-    TRY(table_scan(table->table, snapshot_data(change->draft, table), &request, &change->exec, &scan, err));
+    TRY(table->relation.scan(&table->relation, &request, exec, &scan, err));
     for (size_t lane = 0; lane < scan->lane_count;) {
         AUTO(batch) Batch *rows = NULL;
         TRY(scan->next(scan, lane, &rows, err));
@@ -59,11 +70,16 @@ bool change_read_table(Change *change, const Object *table, const bool *columns,
     return true;
 }
 
+bool change_read_table(Change *change, const Object *table, const bool *columns, const Expr *filter, BatchSink sink,
+                       Error *err) {
+    Exec exec = change->exec;
+    exec.snapshot = change->draft;
+    return exec_read_table(&exec, table, columns, filter, sink, err);
+}
+
 static void release_set(void *set) { key_table_release((KeyTable **)&set); }
 
-/* `key IN (its values in these rows)`, or NULL where a NULL could be among them. */
-static bool key_is_among(Arena *arena, const Table *table, size_t key, const Batch *rows, const Expr **out,
-                         Error *err) {
+bool key_is_among(Arena *arena, const Table *table, size_t key, const Batch *rows, const Expr **out, Error *err) {
     const TableColumn *column = &table->columns.items[key];
     *out = NULL;
     if (column->type->nullable || column->type->child_count || type_is_float(column->type)) return true;

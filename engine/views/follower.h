@@ -39,9 +39,17 @@ MUST_USE bool followers_prepare(Change *change, const Object *table, Error *err)
 MUST_USE bool followers_apply(Change *change, const Object *table, const Delta *delta, Error *err);
 MUST_USE bool followers_resync(Change *change, const Object *table, Error *err);
 MUST_USE bool follower_rebuild(Change *change, const Object *object, Error *err);
+/* For a change to a follower that no table has caused. */
+MUST_USE bool follower_edit_state(Change *change, const Object *object, FollowerState **out, Error *err);
 
 /* Reads the rows of the draft's table that a SELECT would show, a batch at a time, with the flagged columns. */
 MUST_USE bool change_read_table(Change *change, const Object *table, const bool *columns, const Expr *filter,
                                 BatchSink sink, Error *err);
+/* The same from the exec's snapshot. */
+MUST_USE bool exec_read_table(const Exec *exec, const Object *table, const bool *columns, const Expr *filter,
+                              BatchSink sink, Error *err);
+/* `key IN (its values in these rows)`, or NULL where a NULL could be among them. */
+MUST_USE bool key_is_among(Arena *arena, const Table *table, size_t key, const Batch *rows, const Expr **out,
+                           Error *err);
 /* The followed columns of at least the rows that share a key with one of `rows`. NULL if there are none. */
 MUST_USE bool read_rows_near_keys(Change *change, const Object *table, const Batch *rows, Batch **out, Error *err);

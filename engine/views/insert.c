@@ -67,6 +67,10 @@ static bool append_spilled(Change *change, bool is_in_order, const Object *objec
 static bool insert_into(Change *change, const Object *object, const StagedTable *staged, Error *err) {
     VEC_EACH (part, &staged->spilled)
         TRY(append_spilled(change, is_spilled_in_order(staged->table), object, part, err));
+    if (holds_criteria(object) && staged->batches.count) { /* They take effect at one point. */
+        AUTO(batch) Batch *rows = batch_concat(staged->batches.items, staged->batches.count);
+        return append_unexpired(change, object, rows, err);
+    }
     VEC_EACH (rows, &staged->batches) TRY(append_unexpired(change, object, *rows, err));
     return true;
 }
@@ -85,7 +89,7 @@ bool change_insert(Change *change, const Staging *staging, Error *err) {
 
 bool change_populate(Change *change, const Object *object, Error *err) {
     const View *view = object->view;
-    if (!view || !view->source || !table_keeps_rows(view->source->table)) return true;
+    if (!view || !view->source || !object_has_rows(view->source)) return true;
     const Relation *relation = &view->source->relation;
     ScanRequest request = {.wanted = query_fed_columns(view->query), .settings = object->planning.settings};
     AUTO(scan) Scan *scan = NULL;
@@ -147,6 +151,7 @@ bool engine_insert(Engine *engine, const Staging *staging, Error *err) {
     VEC_EACH (table, &staging->entered)
         if ((*table)->source || (*table)->feeds_kafka) TRY(outbox_admit(engine, err));
     MEMORY_ACCOUNT(NULL); /* This thread may go on to commit the rows of others. */
+    AUTO(asides) Asides asides = staging_build_asides(staging);
     WaitingInsert insert = {staging, .err = err};
     {
         LOCK(&engine->mutex);

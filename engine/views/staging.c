@@ -79,6 +79,26 @@ static bool keep_rows(Staging *staging, const Object *object, const Batch *rows,
     return true;
 }
 
+static void list_staged(const Staging *staging, const Object *table, BatchList *out) {
+    if (staging->outer) list_staged(staging->outer, table, out);
+    VEC_EACH (staged, &staging->tables)
+        for (size_t i = 0; staged->table == table && i < staged->batches.count; i++)
+            VEC_PUSH(out, batch_retain(staged->batches.items[i]));
+}
+
+static bool check_criteria(const Staging *staging, const Object *table, const Batch *rows, Error *err) {
+    AUTO(batch_list) BatchList earlier = {0};
+    list_staged(staging, table, &earlier);
+    return criteria_check(staging->exec, table, &earlier, rows, err);
+}
+
+Asides staging_build_asides(const Staging *staging) {
+    Asides asides = {0};
+    VEC_EACH (staged, &staging->tables)
+        if (holds_criteria(staged->table)) asides_build(&asides, staging->exec, staged->table, &staged->batches);
+    return asides;
+}
+
 static bool keep_messages(Staging *staging, const Object *table, const Batch *rows, Error *err) {
     if (staging->drops_messages) return true;
     AUTO(batch) Batch *messages = NULL;
@@ -139,11 +159,13 @@ static bool add_rows(Staging *staging, const Object *table, const TimeZone *zone
     AUTO(batch) Batch *rows = NULL;
     TRY(table_complete_rows(table->table, staging->exec, zone, given, absent, &rows, err));
     if (table->source) return keep_messages(staging, table, rows, err);
+    if (holds_criteria(table)) TRY(check_criteria(staging, table, rows, err));
     return keep_rows(staging, table, rows, err) && run_readers(staging, table, rows, err);
 }
 
 bool staging_add(Staging *staging, const Object *table, const Batch *given, const Batch *absent, Error *err) {
     AUTO(staging) Staging *attempt = staging_new(staging->exec, staging->zone);
+    attempt->outer = staging;
     attempt->drops_messages = staging->drops_messages;
     note_entry(attempt, table);
     TRY(add_rows(attempt, table, staging->zone, given, absent, err));
@@ -153,6 +175,7 @@ bool staging_add(Staging *staging, const Object *table, const Batch *given, cons
 
 bool staging_add_to_readers(Staging *staging, const Object *source, const Batch *rows, Error *err) {
     AUTO(staging) Staging *attempt = staging_new(staging->exec, staging->zone);
+    attempt->outer = staging;
     note_entry(attempt, source);
     TRY(run_readers(attempt, source, rows, err));
     staging_take(staging, attempt);

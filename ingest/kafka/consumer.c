@@ -9,7 +9,7 @@
 
 enum {
     TICK_MS = 500,
-    SURVEY_INTERVAL_MS = 3000, /* While all is well; else at every tick. */
+    SURVEY_INTERVAL_MS = 3000, /* While all is well and no clock waits for the table; else at every tick. */
     RATE_WINDOW_MS = 1000,
     LAST_COMMIT_TIMEOUT_MS = 500,
 };
@@ -61,7 +61,7 @@ static bool some_reader_ended(const Consumer *consumer) {
     return false;
 }
 
-static void publish_survey(Feed *feed, const TopicSurvey *survey) {
+static void publish_survey(Feed *feed, const TopicSurvey *survey, int64_t began_ns) {
     LOCK(&feed->mutex);
     size_t known = 0;
     VEC_EACH (partition, &feed->status.partitions) known += partition->topic == survey->topic;
@@ -75,6 +75,8 @@ static void publish_survey(Feed *feed, const TopicSurvey *survey) {
     VEC_EACH (partition, &feed->status.partitions) {
         if (!survey_reached(survey, partition)) continue;
         int64_t end = survey->partitions.items[partition->id].end;
+        partition->surveyed_ns = began_ns;
+        partition->surveyed_end = end;
         /* A reader may have seen a later end since. */
         partition->end_offset = partition->state == PARTITION_READING ? MAX(end, partition->end_offset) : end;
     }
@@ -83,13 +85,18 @@ static void publish_survey(Feed *feed, const TopicSurvey *survey) {
 static bool survey_topics(Consumer *consumer, Arena *arena, SurveyList *out, Error *err) {
     Feed *feed = consumer->feed;
     *out = (SurveyList){0};
+    int64_t began_ns = g_get_real_time() * (NS_PER_SECOND / G_USEC_PER_SEC);
+    bool is_complete = true;
     for (size_t i = 0; i < feed->topics.count && !consumer->wakeup.stopped; i++) {
         TopicSurvey survey;
         TRY(survey_topic(consumer->client, feed->topics.items[i], feed->shard, arena, &survey, err));
         consumer->was_missing[i] |= survey.is_missing;
-        publish_survey(feed, &survey);
+        is_complete &= survey.is_missing || survey.partitions.count;
+        publish_survey(feed, &survey, began_ns);
         ARENA_PUSH(arena, out, survey);
     }
+    LOCK(&feed->mutex);
+    if (is_complete && out->count == feed->topics.count) feed->surveyed_ns = began_ns;
     return true;
 }
 
@@ -143,7 +150,8 @@ static void keep_readers_running(Consumer *consumer) {
     Error err;
     if (!review_partitions(consumer, &trouble, &err)) g_strlcpy(trouble.text, err.message, REASON_BYTES);
     feed_set_reason(consumer->feed, &consumer->feed->status.waiting_for, trouble.text);
-    consumer->next_survey_ms = trouble.text[0] ? 0 : monotonic_ms() + SURVEY_INTERVAL_MS;
+    bool is_awaited = feed_report_progress(consumer->feed);
+    consumer->next_survey_ms = trouble.text[0] || is_awaited ? 0 : monotonic_ms() + SURVEY_INTERVAL_MS;
     if (consumer->client && !client_poll(consumer->client, &err)) {
         client_release(&consumer->client);
         consumer->group_offsets = (GroupOffsets){0};

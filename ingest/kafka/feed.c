@@ -147,3 +147,17 @@ void feed_add_tallies(Feed *feed, InputTallies *tallies) {
     move_tally(&feed->status.tallies.missing_keys, &tallies->missing_keys);
     move_tally(&feed->status.tallies.null_values, &tallies->null_values);
 }
+
+/* Having caught up counts for a little longer than the next survey takes to come, so the clock runs smoothly while all
+ * is well, and stops by itself when the brokers fall silent or this process is frozen. */
+bool feed_report_progress(Feed *feed) {
+    const int64_t trust_ns = 1200LL * NS_PER_MS;
+    LOCK(&feed->mutex);
+    int64_t until_ns = feed->surveyed_ns ? feed->surveyed_ns + trust_ns : 0;
+    VEC_EACH (partition, &feed->status.partitions) {
+        if (partition->next_offset >= partition->surveyed_end) partition->caught_up_ns = partition->surveyed_ns;
+        bool is_trusted = partition->caught_up_ns && !partition_lag(partition) && partition->state != PARTITION_STOPPED;
+        until_ns = MIN(until_ns, MAX(partition->last_message_ns, partition->caught_up_ns + is_trusted * trust_ns));
+    }
+    return engine_report_progress(feed->engine, feed->table_id, until_ns);
+}

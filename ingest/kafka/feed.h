@@ -19,6 +19,7 @@ typedef struct Feed {
     /* Guards `status`, but not its names. Only the consumer's thread adds partitions, and an index stays valid. */
     Mutex mutex;
     SourceStatus status;
+    int64_t surveyed_ns; /* When the last survey that reached every topic began. */
 } Feed;
 
 /* Copies what it needs, so that no version of the catalog is kept alive. It leaves `properties` to the caller. */
@@ -36,3 +37,5 @@ PRINTF(3) void feed_stop_partition(Feed *feed, size_t partition, const char *for
 void feed_set_reason(Feed *feed, Reason *reason, const char *text);
 /* Moves the counts into the status. */
 void feed_add_tallies(Feed *feed, InputTallies *tallies);
+/* Tells the engine up to what time the topics have been read. Returns whether a clock waits for that. */
+bool feed_report_progress(Feed *feed);

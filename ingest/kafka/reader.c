@@ -176,6 +176,10 @@ static void publish_progress(PartitionReader *reader, Cursor *cursor) {
     int64_t end = end_offset(reader, cursor);
     LOCK(&feed->mutex);
     PartitionStatus *status = &feed->status.partitions.items[cursor->at.index];
+    if (cursor->last_message != NOT_FOUND) {
+        int64_t time_ms = reader->inbox.messages.items[cursor->last_message].timestamp_ms;
+        status->last_message_ns = MIN(MAX(time_ms, 0), INT64_MAX / NS_PER_MS) * NS_PER_MS;
+    }
     status->next_offset = cursor->delivered_offset;
     status->end_offset = MAX(MAX(status->end_offset, end), status->next_offset);
     message_counts_add(&status->counts, &cursor->counts);
@@ -195,9 +199,10 @@ static void deliver(PartitionReader *reader) {
     for (Cursor *cursor = reader->cursors; cursor < reader->cursors + reader->cursor_count; cursor++) {
         if (cursor->delivered_offset == cursor->at.next_offset) continue;
         cursor->delivered_offset = cursor->at.next_offset;
-        cursor->last_message = NOT_FOUND;
         publish_progress(reader, cursor);
+        cursor->last_message = NOT_FOUND;
     }
+    feed_report_progress(reader->feed);
     inbox_clear(&reader->inbox);
     reader->opened_ms = 0;
     if (reader->wakeup.stopped) reader->is_ending = true;

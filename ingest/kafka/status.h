@@ -46,6 +46,10 @@ typedef struct PartitionStatus {
     double messages_per_second;
     Gaps gaps;
     Problem last_problem;
+    /* How far it has been read, in time. Each is 0 until it is known. */
+    int64_t last_message_ns; /* The Kafka timestamp of the last one delivered. */
+    int64_t caught_up_ns;    /* Everything that was in the log then has been delivered. */
+    int64_t surveyed_ns, surveyed_end;
 } PartitionStatus;
 
 /* NO_OFFSET while it is unknown. */

@@ -14,8 +14,8 @@ static bool collect(void *output, Str bytes, Error *err) {
 
 static bool example_holds(Session *session, const FunctionDef *def) {
     ck_assert_msg(def->doc, "%s lacks a description", def->name);
-    if (str_starts_with(str_from(def->name), STR("dict")))
-        return true; /* These need a dictionary, and have SQL tests. */
+    if (str_starts_with(str_from(def->name), STR("dict")) || !strcmp(def->name, "segmentExplain"))
+        return true; /* These need a dictionary or a table, and have SQL tests. */
     ck_assert_msg(def->example.expression, "%s lacks an example", def->name);
     AUTO(buffer) Buffer query = {0};
     AUTO(buffer) Buffer output = {0};
