@@ -121,10 +121,12 @@ static bool follows_the_same(const Object *before, const Object *after) {
 
 /* A follower's rows are derived. If they no longer fit its table they go, and the follower makes them again. */
 static void carry_over_derived_rows(Change *change, const Object *before, const Object *after) {
+    /* While it was detached it had no plan, and its sources may have changed, so the parts themselves are asked. */
     Error ignored;
-    if (before->follower && schema_equal(&before->table->stored, &after->table->stored) &&
-        table_check_successor(after->table, before->table, &ignored))
-        return;
+    bool fits = !before->table || table_check_successor(after->table, before->table, &ignored);
+    VEC_EACH (part, &change->draft->data[after->index]->parts)
+        fits &= schema_equal(&part->part->schema, &after->table->stored);
+    if (fits) return;
     table_data_release(&change->draft->data[after->index]);
     change->draft->data[after->index] = table_data_new();
 }
@@ -136,7 +138,7 @@ static bool carry_over_rows(Change *change, const Object *before, const Object *
     if (before->table && !before->follower && after->follower)
         return FAIL(err, ERR_NOT_IMPLEMENTED,
                     "a table that keeps rows cannot become a continuous view or a Segments table");
-    if (after->follower && before->table) carry_over_derived_rows(change, before, after);
+    if (after->follower) carry_over_derived_rows(change, before, after);
     if (after->follower) return true;
     if (!before->table || !table_keeps_rows(before->table) || after->definition.detached ||
         !is_redefined(before, after))

@@ -78,3 +78,13 @@ INSERT INTO debts VALUES (1, 1);
 --! NOT_IMPLEMENTED follow from other tables
 DROP TABLE divisors;
 --! UNKNOWN_TABLE quotients
+
+-- A view that is attached again catches up, even if its source is now another table.
+DETACH TABLE quotients;
+DROP TABLE divisors;
+CREATE TABLE divisors (n Int64) ENGINE = MergeTree ORDER BY n;
+INSERT INTO divisors VALUES (-3);
+ATTACH TABLE quotients;
+OPTIMIZE TABLE quotients FINAL;
+SELECT * FROM quotients;
+--> -1	-4
