@@ -31,6 +31,7 @@ void engine_release(Engine **engine) {
     stored_release(&dying->stored);
     vec_release(&dying->waiting_inserts);
     vec_release(&dying->source_progress);
+    vec_release(&dying->merge_exceptions);
     memory_free(dying);
 }
 

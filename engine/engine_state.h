@@ -13,9 +13,8 @@ typedef struct SourceProgress {
 
 struct Engine {
     EngineHost host;
-    Settings settings;            /* The server's. */
-    _Atomic(int64_t) fake_now_ns; /* SYSTEM SET FAKE TIME; 0 while the clock is real. */
-    _Atomic(bool) merges_stopped;
+    Settings settings;                 /* The server's. */
+    _Atomic(int64_t) fake_now_ns;      /* SYSTEM SET FAKE TIME; 0 while the clock is real. */
     _Atomic(int64_t) next_ttl_pass_us; /* On the monotonic clock. */
     _Atomic(size_t) next_merge_turn;   /* An object's index. */
     struct Refreshes *refreshes;
@@ -42,10 +41,13 @@ struct Engine {
     Error commit_error; /* ERR_NONE unless the last commit failed. */
     bool merges_behind;
     Error merge_error; /* The latest since they fell behind, or ERR_NONE. */
+    bool merges_stopped;
+    VEC(uint64_t) merge_exceptions; /* The ids of the tables for which the opposite holds. */
 };
 
 int64_t engine_now_ns(const Engine *engine);
 void engine_notify(const Engine *engine, EngineEvent event);
+void engine_set_merges_stopped(Engine *engine, const Object *table_or_all, bool stopped);
 /* SYSTEM SET FAKE TIME: freezes the clock at `now_ns`, and does whatever fell due. */
 MUST_USE bool engine_set_fake_time(Engine *engine, int64_t now_ns, Error *err);
 /* Whether sources may deliver, or else why not. The caller holds `mutex`. */

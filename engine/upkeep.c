@@ -58,6 +58,32 @@ static bool run_merge(Engine *engine, const Object *object, MergeChoice *choice,
     return true;
 }
 
+static uint64_t *find_merge_exception(const Engine *engine, const Object *table) {
+    VEC_EACH (id, &engine->merge_exceptions)
+        if (*id == table->definition.id) return id;
+    return NULL;
+}
+
+void engine_set_merges_stopped(Engine *engine, const Object *table_or_all, bool stopped) {
+    {
+        LOCK(&engine->mutex);
+        uint64_t *exception = table_or_all ? find_merge_exception(engine, table_or_all) : NULL;
+        if (exception) *exception = engine->merge_exceptions.items[--engine->merge_exceptions.count];
+        if (!table_or_all) {
+            engine->merges_stopped = stopped;
+            engine->merge_exceptions.count = 0;
+        } else if (stopped != engine->merges_stopped) {
+            VEC_PUSH(&engine->merge_exceptions, table_or_all->definition.id);
+        }
+    }
+    if (!stopped) engine_notify(engine, EVENT_UPKEEP_WANTED);
+}
+
+static bool merges_are_stopped(Engine *engine, const Object *table) {
+    LOCK(&engine->mutex);
+    return engine->merges_stopped != (find_merge_exception(engine, table) != NULL);
+}
+
 /* Tables take turns, so that neither a busy one nor a damaged one keeps the others waiting. */
 static bool merge_once(Engine *engine, Progress *progress, bool *did_work, Error *err) {
     AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
@@ -65,9 +91,9 @@ static bool merge_once(Engine *engine, Progress *progress, bool *did_work, Error
     AUTO(merge_choice) MergeChoice chosen = {0};
     const Object *table = NULL;
     bool is_behind = false;
-    for (size_t i = 0, first = engine->next_merge_turn; i < catalog->objects.count && !engine->merges_stopped; i++) {
+    for (size_t i = 0, first = engine->next_merge_turn; i < catalog->objects.count; i++) {
         const Object *object = catalog->objects.items[(first + i) % catalog->objects.count];
-        if (!object->table || !table_is_durable(object->table)) continue;
+        if (!object->table || !table_is_durable(object->table) || merges_are_stopped(engine, object)) continue;
         AUTO(merge_choice) MergeChoice choice =
             choose_merge(object->table, snapshot->data[object->index], engine_now_ns(engine));
         if (!choice.rewrite.inputs.count) continue;

@@ -92,8 +92,9 @@ static bool quantile_load(const Aggregate *aggregate, void *state, Arena *arena,
     return true;
 }
 
-typedef enum Method { BY_RESERVOIR, BY_EXACT, BY_DIGEST } Method;
-static const Summary *const summaries[] = {&reservoir_summary, &exact_summary, &digest_summary};
+typedef enum Method { BY_RESERVOIR, BY_EXACT, BY_DIGEST, BY_EXACT_LOW, BY_TIMING } Method;
+static const Summary *const summaries[] = {&reservoir_summary, &exact_summary, &digest_summary, &exact_low_summary,
+                                           &timing_summary};
 
 static bool read_level(const Aggregate *aggregate, const Literal *literal, double *level, Error *err) {
     *level = literal->kind == LITERAL_FLOAT      ? literal->float_value
@@ -112,7 +113,9 @@ static bool bind_quantile(const AggregateBinding *binding, Error *err) {
          is_scaled = type->kind == TYPE_DECIMAL || type->kind == TYPE_DATETIME64;
     TRY(aggregate_expect(aggregate, 0, is_plain || is_scaled || (type_is_time(type) && type->kind != TYPE_DATE32),
                          "a number, a Date or a DateTime", err));
-    if (!aggregate_expect(aggregate, 0, !is_scaled || (method != BY_DIGEST && type->width <= sizeof(uint64_t)),
+    bool gives_float32 = method == BY_DIGEST || method == BY_TIMING;
+    if (method == BY_TIMING) TRY(aggregate_expect(aggregate, 0, is_plain, "a number", err));
+    if (!aggregate_expect(aggregate, 0, !is_scaled || (!gives_float32 && type->width <= sizeof(uint64_t)),
                           "a narrower type", err))
         return WITH_HINT(err, "convert it with toFloat64");
     size_t level_count = MAX(aggregate->parameter_count, 1);
@@ -121,8 +124,9 @@ static bool bind_quantile(const AggregateBinding *binding, Error *err) {
     quantiles->levels[0] = 0.5;
     for (size_t i = 0; i < aggregate->parameter_count; i++)
         TRY(read_level(aggregate, &aggregate->parameters[i], &quantiles->levels[i], err));
-    const Type *value =
-        is_plain && method != BY_EXACT ? type_of(method == BY_DIGEST ? TYPE_FLOAT32 : TYPE_FLOAT64) : type;
+    const Type *value = is_plain && (gives_float32 || method == BY_RESERVOIR)
+                            ? type_of(gives_float32 ? TYPE_FLOAT32 : TYPE_FLOAT64)
+                            : type;
     aggregate->result = quantiles->is_list ? type_array(value) : value;
     aggregate->state_bytes = sizeof(Sample);
     aggregate->state_key = arena_printf(binding->arena, "%s, %s", quantiles->summary->name, type->name);
@@ -154,5 +158,15 @@ const AggregateDef quantile_aggregates[] = {
      .example = {"quantileTDigest(0.9)(number)", "4"}},
     {LEVELS("quantilesTDigest", BY_DIGEST), .doc = "quantileTDigest at several levels, as an array.",
      .example = {"quantilesTDigest(0.1, 0.9)(number)", "[0,4]"}},
+    {ONE_LEVEL("quantileExactLow", "medianExactLow", BY_EXACT_LOW),
+     .doc = "quantileExact, but the median is the lower of two middle values.",
+     .example = {"quantileExactLow(number)", "2"}},
+    {ONE_LEVEL("quantileExactHigh", "medianExactHigh", BY_EXACT),
+     .doc = "quantileExact: the median is the higher of two middle values.",
+     .example = {"quantileExactHigh(number)", "2"}},
+    {ONE_LEVEL("quantileTiming", "medianTiming", BY_TIMING),
+     .doc = "quantileExact of whole milliseconds, cut off at 30,000.", .example = {"quantileTiming(0.9)(number)", "4"}},
+    {LEVELS("quantilesTiming", BY_TIMING), .doc = "quantileTiming at several levels, as an array.",
+     .example = {"quantilesTiming(0.5, 1)(number * 10000)", "[20000,30000]"}},
     {0},
 };

@@ -44,7 +44,24 @@ static void exact_read(const uint64_t *words, size_t count, double level, const 
     append_order_key(out, words[MIN((size_t)(level * (double)count), count - 1)]);
 }
 
-const Summary exact_summary = {"quantileExact", false, exact_add, exact_merge, exact_is_sound, sort_words, exact_read};
+/* Of the two middle values, the median is the lower. */
+static void exact_low_read(const uint64_t *words, size_t count, double level, const Type *argument, Column *out) {
+    if (level == 0.5)
+        append_order_key(out, words[(count - 1) / 2]);
+    else
+        exact_read(words, count, level, argument, out);
+}
+
+static void timing_read(const uint64_t *words, size_t count, double level, const Type *argument, Column *out) {
+    const double timing_max_ms = 30000;
+    double value = order_key_number(argument, words[MIN((size_t)(level * (double)count), count - 1)]);
+    column_append_float(out, (double)(int64_t)MIN(MAX(value, 0), timing_max_ms));
+}
+
+#define KEEPS_ALL(read) \
+    { "quantileExact", false, exact_add, exact_merge, exact_is_sound, sort_words, read }
+const Summary exact_summary = KEEPS_ALL(exact_read), exact_low_summary = KEEPS_ALL(exact_low_read),
+              timing_summary = KEEPS_ALL(timing_read);
 
 /* The draws come from the data, so a run can be repeated. */
 static uint64_t draw_below(uint64_t bound, uint64_t key) {

@@ -22,7 +22,8 @@ typedef struct Summary {
     void (*read)(const uint64_t *words, size_t count, double level, const Type *argument, Column *out);
 } Summary;
 
-extern const Summary exact_summary, reservoir_summary, digest_summary;
+extern const Summary exact_summary, exact_low_summary, timing_summary;
+extern const Summary reservoir_summary, digest_summary;
 
 void sample_append(Sample *sample, Arena *arena, const uint64_t *words, size_t count); /* Leaves `seen` alone. */
 /* To a float column, or cut to a whole number of the column's units. */

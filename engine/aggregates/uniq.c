@@ -143,6 +143,14 @@ static bool bind_uniq_exact(const AggregateBinding *binding, Error *err) {
     return aggregate_expect_values(aggregate, err);
 }
 
+static bool bind_group_bitmap(const AggregateBinding *binding, Error *err) {
+    Aggregate *aggregate = binding->aggregate;
+    TRY(aggregate_expect(aggregate, 0, type_is_integer(aggregate->arguments[0]), "an integer", err));
+    TRY(bind_uniq_exact(binding, err));
+    aggregate->result = type_without_bool(aggregate->arguments[0]);
+    return true;
+}
+
 const AggregateDef uniq_aggregates[] = {
     {.name = "uniqExact",
      .args_min = 1,
@@ -151,5 +159,11 @@ const AggregateDef uniq_aggregates[] = {
      .bind = bind_uniq_exact,
      .doc = "The exact number of distinct values, or of distinct rows of several arguments.",
      .example = {"uniqExact(number % 3)", "3"}},
+    {.name = "groupBitmap",
+     .args_min = 1,
+     .args_max = 1,
+     .bind = bind_group_bitmap,
+     .doc = "The number of distinct values. Its state is that of uniqExact, and no bitmap function reads it.",
+     .example = {"groupBitmap(number % 3)", "3"}},
     {0},
 };

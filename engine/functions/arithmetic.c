@@ -43,6 +43,7 @@ bool call_expect_integers(const Call *call, Error *err) {
 }
 
 static bool bind_numbers(const Planning *planning, Call *call, Error *err) {
+    if (call_is_elementwise(call)) return bind_elementwise(planning, call, err);
     for (size_t i = 0; i < call->arg_count; i++)
         if (call->arg_types[i]->kind == TYPE_IPV4) call->arg_types[i] = type_of(TYPE_UINT32);
     TRY(call_expect_numbers(call, err));
@@ -94,8 +95,8 @@ static bool bind_time_and_number(const Planning *planning, Call *call, size_t ti
 static bool bind_additive(const Planning *planning, Call *call, Error *err) {
     const Type *a = call->arg_types[0], *b = call->arg_types[1];
     bool is_minus = call_operation(call) == OPERATION_MINUS;
+    if (call_is_elementwise(call)) return bind_elementwise(planning, call, err);
     if (a->kind == TYPE_INTERVAL && b->kind == TYPE_INTERVAL) {
-        if (a != b) return fail_operands(call, err) || WITH_HINT(err, "add the intervals to the time one by one");
         call->result = a;
         call_use_strips(planning, call, LANE_INTEGER, integer_kernels[call_operation(call)]);
         return true;
@@ -110,6 +111,7 @@ static bool bind_additive(const Planning *planning, Call *call, Error *err) {
 
 static bool bind_negate(const Planning *planning, Call *call, Error *err) {
     const Type *type = call->arg_types[0];
+    if (type->kind == TYPE_TUPLE) return bind_elementwise(planning, call, err);
     TRY(call_expect(call, 0, type_is_number(type) || type->kind == TYPE_INTERVAL, "a number or an interval", err));
     call->result = type_has_sign(type) ? type : type_integer(true, next_width(type->width));
     if (type_is_float(type))

@@ -28,3 +28,7 @@ void call_cast_decimals_to_floats(Call *call);
 MUST_USE bool call_expect_numbers(const Call *call, Error *err); /* Of every argument. */
 MUST_USE bool call_expect_integers(const Call *call, Error *err);
 MUST_USE bool fail_division_by_zero(const Call *call, Error *err);
+
+/* Whether a call of plus, minus, multiply or divide, or of negate on a tuple, is for the second to bind. */
+bool call_is_elementwise(const Call *call);
+MUST_USE bool bind_elementwise(const Planning *planning, Call *call, Error *err);

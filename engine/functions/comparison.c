@@ -121,11 +121,15 @@ static bool bind_common_type(Call *call, Error *err) {
     return true;
 }
 
-/* Beside a time, a date means its first instant in that time's zone. */
+/* Beside a time, a date means its first instant in that time's zone. ClickHouse makes an exception of a Date32 beside
+ * a DateTime, which it reads in the session's. */
 static void convert_times(Call *call) {
-    for (size_t i = 0; i < 2; i++)
-        if (type_is_date(call->arg_types[i]) && !type_is_date(call->arg_types[!i]))
-            call->arg_types[i] = type_datetime64(0, call->arg_types[!i]->zone);
+    for (size_t i = 0; i < 2; i++) {
+        const Type *own = call->arg_types[i], *other = call->arg_types[!i];
+        if (!type_is_date(own) || type_is_date(other)) continue;
+        call->arg_types[i] =
+            type_datetime64(0, own->kind == TYPE_DATE32 && other->kind == TYPE_DATETIME ? NULL : other->zone);
+    }
 }
 
 static bool is_comparable_with_number(const Type *type, const Type *number) {

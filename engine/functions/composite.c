@@ -1,5 +1,7 @@
 #include "engine/functions/composite.h"
 
+#include "engine/sql/parser.h"
+
 const Expr *call_argument(const Planning *planning, const Call *call, size_t arg) {
     if (!call->constants[arg]) return expr_input(planning->arena, arg, call->arg_types[arg]);
     AUTO(column) Column *constant = column_retype(call->constants[arg], call->arg_types[arg]);
@@ -24,4 +26,19 @@ void call_use_expr(Call *call, const Expr *body) {
     call->result = type_with_low_cardinality(body->type, call_keeps_low_cardinality(call));
     call->run = run_body;
     call->data = body;
+}
+
+bool call_use_formula(const Planning *planning, Call *call, const char *formula, Error *err) {
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i"};
+    ASSERT(call->arg_count <= COUNT_OF(names));
+    const Expr *values[COUNT_OF(names)], *body;
+    for (size_t i = 0; i < call->arg_count; i++) values[i] = call_argument(planning, call, i);
+    AstExpr *ast;
+    ASSERT(parse_expression(str_from(formula), planning->arena, &ast, err));
+    if (!expr_bind_over(planning, ast, names, values, call->arg_count, &body, err)) {
+        err->position = -1; /* It would point into the formula. */
+        return WITH_CONTEXT(err, "in %s", call->def->name);
+    }
+    call_use_expr(call, body);
+    return true;
 }

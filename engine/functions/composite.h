@@ -6,6 +6,8 @@
 const Expr *call_argument(const Planning *planning, const Call *call, size_t arg);
 /* For `bind`: sets the result, `run` and `data` so that the call evaluates `body`, built from call_argument. */
 void call_use_expr(Call *call, const Expr *body);
+/* The same, for a body written in SQL, in which the arguments are a, b, c and so on. */
+MUST_USE bool call_use_formula(const Planning *planning, Call *call, const char *formula, Error *err);
 
 /* expr_call, with the arguments written out last. */
 #define COMPOSE(planning, out, err, function, ...)               \

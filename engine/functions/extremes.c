@@ -2,6 +2,7 @@
 #include "engine/columns/compare.h"
 #include "engine/functions/choice.h"
 #include "engine/functions/strips.h"
+#include "engine/types/decimal.h"
 
 #include <math.h>
 
@@ -78,12 +79,14 @@ static bool bind_number_pair(const Planning *planning, Call *call, Error *err) {
     return true;
 }
 
-static bool bind_any(const Planning *planning, Call *call, Error *err) {
+static bool bind_any(const Planning *planning, Call *call, bool widens_decimal, Error *err) {
     const Type *common = NULL;
     for (size_t i = 0; i < call->arg_count; i++) {
         TRY(call_expect(call, i, !type_holds_states(call->arg_types[i]), "a value that can be compared", err));
         TRY(call_widen_common(call, call->arg_types[i], &common, err));
     }
+    if (widens_decimal && common->kind == TYPE_DECIMAL)
+        common = type_with_nullable(type_decimal(decimal_digits(common->width), common->scale), common->nullable);
     for (size_t i = 0; i < call->arg_count; i++) call->arg_types[i] = common;
     call->result = common;
     call->run = run_any;
@@ -109,9 +112,11 @@ static void convert_beside_decimal(Call *call) {
 
 static bool bind_extreme(const Planning *planning, Call *call, Error *err) {
     bool is_coded = call_keeps_low_cardinality(call);
+    bool are_decimals =
+        call->arg_count == 2 && call->arg_types[0]->kind == TYPE_DECIMAL && call->arg_types[1]->kind == TYPE_DECIMAL;
     if (call->arg_count == 2) convert_beside_decimal(call);
     bool is_pair = call->arg_count == 2 && is_plain_number(call->arg_types[0]) && is_plain_number(call->arg_types[1]);
-    TRY((is_pair ? bind_number_pair : bind_any)(planning, call, err));
+    TRY(is_pair ? bind_number_pair(planning, call, err) : bind_any(planning, call, are_decimals, err));
     call->result = type_with_low_cardinality(call->result, is_coded);
     return true;
 }

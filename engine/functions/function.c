@@ -13,6 +13,12 @@ static const FunctionDef *const families[] = {
 #undef FAMILY
     NULL};
 
+static const char *const family_names[] = {
+#define FAMILY(name) #name,
+#include "engine/functions/families.def"
+#undef FAMILY
+};
+
 static struct {
     GPtrArray *all;
     GHashTable *by_name, *by_lower_name;
@@ -43,6 +49,13 @@ const FunctionDef *function_at(size_t index) {
     static GOnce once = G_ONCE_INIT;
     g_once(&once, fill_registry, NULL);
     return index < registry.all->len ? registry.all->pdata[index] : NULL;
+}
+
+const char *function_family(const FunctionDef *wanted) {
+    for (size_t i = 0; families[i]; i++)
+        for (const FunctionDef *def = families[i]; def->name; def++)
+            if (def == wanted) return family_names[i];
+    UNREACHABLE();
 }
 
 bool function_find(const char *name, const FunctionDef **out, Error *err) {

@@ -52,6 +52,7 @@ typedef enum FunctionFlags {
      * shape: the first array, and the lambda's results (or that array again). Arity is counted as the user writes. */
     FUNCTION_TAKES_LAMBDA = 1 << 4,
     FUNCTION_MONOTONIC = 1 << 5, /* Never falls as its first argument, a time, rises; so ranges can skip granules. */
+    FUNCTION_NEVER_LOW_CARDINALITY = 1 << 6, /* The result does not take that mark from the arguments. */
 } FunctionFlags;
 
 enum { ARGS_ANY = 4096 };
@@ -73,6 +74,7 @@ struct FunctionDef {
 /* Fails with UNKNOWN_FUNCTION and a suggestion. */
 MUST_USE bool function_find(const char *name, const FunctionDef **out, Error *err);
 const FunctionDef *function_at(size_t index); /* NULL past the last. */
+const char *function_family(const FunctionDef *def);
 
 /* For `bind`. Each names the function and the argument in its error. `expected` reads like "a string". */
 MUST_USE bool call_expect(const Call *call, size_t arg, bool is_right, const char *expected, Error *err);

@@ -187,10 +187,12 @@ static bool run_to_json(const Call *call, const Exec *exec, const Arg *args, siz
 /* clang-format off */
 #define EXTRACT(function, reading, description, arguments, answer)                                         \
     {.name = function, .args_min = 1 + (reading >= READ_PAIRS), .args_max = ARGS_ANY, .bind = bind_extract, \
+     .flags = FUNCTION_NEVER_LOW_CARDINALITY,                                                               \
      .run = run_extract, .variant = reading, .doc = description, .example = {function "(" arguments ")", answer}}
 
 const FunctionDef json_extract_functions[] = {
     {.name = "isValidJSON", .args_min = 1, .args_max = 1, .bind = bind_extract, .run = run_extract, .variant = READ_HAS,
+     .flags = FUNCTION_NEVER_LOW_CARDINALITY,
      .doc = "Whether a string is one valid JSON value.", .example = {"isValidJSON('[1,]')", "0"}},
     EXTRACT("JSONHas", READ_HAS, "Whether JSON has a value at a path of keys and indexes.",
             "'{\"a\":[7]}', 'a', 2", "0"),

@@ -7,7 +7,7 @@
 enum { CLICKHOUSE_REVISION = 54513 }; /* And by this, how they read the format Native. */
 
 static bool bind_type_name(const Planning *planning, Call *call, Error *err) {
-    call_use_text(planning, call, call->arg_types[0]->name);
+    call_use_text(planning, call, type_name_on_lines(planning->arena, call->arg_types[0]));
     return true;
 }
 

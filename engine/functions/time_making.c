@@ -4,6 +4,7 @@
 #include "engine/types/decimal.h"
 
 #include <glib.h>
+#include <inttypes.h>
 
 /* ---- The present ---- */
 
@@ -186,6 +187,19 @@ static bool bind_make_time(const Planning *planning, Call *call, Error *err) {
     return expect_parts(call, PART_COUNT, err);
 }
 
+/* The fraction counts ticks of the scale, so it is added to the whole seconds as a Decimal of that scale. */
+static bool bind_make_fine_time(const Planning *planning, Call *call, Error *err) {
+    enum { FRACTION_ARG = PART_COUNT, SCALE_ARG, ZONE_ARG, DEFAULT_SCALE = 3 };
+    int64_t scale = DEFAULT_SCALE;
+    if (call->arg_count > SCALE_ARG) TRY(call_constant_integer(call, SCALE_ARG, 0, DATETIME64_SCALE_MAX, &scale, err));
+    const char *zone = call->arg_count > ZONE_ARG ? ", i" : "", *fraction = call->arg_count > FRACTION_ARG ? "g" : "0";
+    const char *formula = arena_printf(planning->arena,
+                                       "toDateTime64(toDecimal64(toUnixTimestamp(makeDateTime(a, b, c, d, e, f%s)), "
+                                       "%d) + toDecimal128(%s, %d) / %" PRIu64 ", %d%s)",
+                                       zone, (int)scale, fraction, (int)scale, powers_of_ten[scale], (int)scale, zone);
+    return call_use_formula(planning, call, formula, err);
+}
+
 /* ---- Zones ---- */
 
 static bool bind_to_zone(const Planning *planning, Call *call, Error *err) {
@@ -272,6 +286,12 @@ const FunctionDef time_making_functions[] = {
      .bind = bind_make_time,
      .doc = "A DateTime from a year, month, day, hour, minute and second.",
      .example = {"makeDateTime(2024, 3, 5, 14, 47, 9)", "2024-03-05 14:47:09"}},
+    {.name = "makeDateTime64",
+     .args_min = PART_COUNT,
+     .args_max = PART_COUNT + 3,
+     .bind = bind_make_fine_time,
+     .doc = "Like makeDateTime and for the same years, then a fraction, a scale and a zone.",
+     .example = {"makeDateTime64(2024, 3, 5, 14, 47, 9, 25)", "2024-03-05 14:47:09.025"}},
     {.name = "toTimezone",
      .aliases = {"toTimeZone"},
      .args_min = 2,

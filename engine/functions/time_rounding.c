@@ -3,9 +3,11 @@
  * that these functions never fall. */
 #include "engine/functions/time_series.h"
 
+#include "engine/functions/composite.h"
 #include "engine/types/decimal.h"
 
 #include <glib.h>
+#include <inttypes.h>
 
 typedef struct Rounding {
     Clock clock;
@@ -202,6 +204,29 @@ static bool bind_fraction(const Planning *planning, Call *call, Error *err) {
     return true;
 }
 
+/* As in ClickHouse, the seconds since the origin are rounded as if they were a time, so hours start anew each day. */
+static bool bind_from_origin(const Planning *planning, Call *call, Error *err) {
+    const Type *type = call->arg_types[0];
+    IntervalUnit unit = call->arg_types[1]->unit;
+    TRY(call_expect(call, 2, call->arg_types[2]->kind == type->kind, "of the type of the time", err));
+    if (unit_is_subsecond(unit) || call->arg_count > 3 || (type_is_date(type) ? unit < UNIT_WEEK : unit > UNIT_HOUR))
+        return FAIL(
+            err, ERR_NOT_IMPLEMENTED,
+            "with an origin, %s takes a time and seconds, minutes or hours, or a date and weeks or more, and no zone",
+            call->def->name);
+    const char *name = unit >= UNIT_MONTH ? "Month" : unit == UNIT_WEEK ? "Day" : "Second";
+    const char *elapsed =
+        arena_printf(planning->arena, "age('%s', c, a) + throwIf(a < c, 'the origin is after the time')", name);
+    int64_t step = column_integer(call->constants[1], 0) * unit_length(unit);
+    const char *formula =
+        type_is_date(type)
+            ? arena_printf(planning->arena, "add%ss(c, intDiv(%s, %" PRId64 ") * %" PRId64 ")", name, elapsed, step,
+                           step)
+            : arena_printf(planning->arena,
+                           "addSeconds(c, toUInt32(toStartOfInterval(toDateTime(%s, timezoneOf(a)), b)))", elapsed);
+    return call_use_formula(planning, call, formula, err);
+}
+
 static bool bind_start_of_interval(const Planning *planning, Call *call, Error *err) {
     TRY(call_expect(call, 1, call->arg_types[1]->kind == TYPE_INTERVAL, "an interval", err));
     TRY(call_expect_constant(call, 1, err));
@@ -209,8 +234,7 @@ static bool bind_start_of_interval(const Planning *planning, Call *call, Error *
     if (count < 1 || count > PERIOD_COUNT_MAX)
         return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "the interval of %s must be between 1 and %d", call->def->name,
                     PERIOD_COUNT_MAX);
-    if (call->arg_count > 2 && type_is_time(call->arg_types[2]))
-        return FAIL(err, ERR_NOT_IMPLEMENTED, "%s with an origin is not supported", call->def->name);
+    if (call->arg_count > 2 && type_is_time(call->arg_types[2])) return bind_from_origin(planning, call, err);
     return bind_rounding(planning, call, new_rounding(planning, call->arg_types[1]->unit, count), 2, false, err);
 }
 

@@ -76,6 +76,37 @@ static Str top_level_domain_of(Str url) {
     return dot && dot[1] > '9' ? text_from(domain, (size_t)(dot + 1 - domain.data)) : nothing_of(url);
 }
 
+static Str network_location_of(Str url) {
+    Str rest = after_scheme(url);
+    size_t end = find_one_of(rest, 0, "/?# \t<>%{}|\\^~[];=&");
+    bool is_text = rest.size == url.size && end < rest.size && rest.data[end] == ' ';
+    return str_slice(rest, 0, is_text ? 0 : end);
+}
+
+/* Where the label that ends at `end` begins. */
+static size_t label_start(Str domain, size_t end) {
+    const char *dot = end ? memrchr(domain.data, '.', end) : NULL;
+    return dot ? (size_t)(dot + 1 - domain.data) : 0;
+}
+
+/* The last two labels, or three before a label such as the co of co.uk. */
+static Str significant_domain_of(Str url) {
+    static const char *const generic[] = {"ac", "co", "com", "edu", "gov", "net", "org"};
+    Str domain = domain_without_www_of(url);
+    size_t last = label_start(domain, domain.size);
+    if (!last) return domain;
+    size_t second = label_start(domain, last - 1);
+    for (size_t i = 0; second && i < COUNT_OF(generic); i++)
+        if (str_equal(str_slice(domain, second, last - 1), str_from(generic[i])))
+            return text_from(domain, label_start(domain, second - 1));
+    return text_from(domain, second);
+}
+
+static Str significant_label_of(Str url) {
+    Str domain = significant_domain_of(url);
+    return str_slice(domain, 0, find_byte(domain, 0, '.'));
+}
+
 static Str full_path_of(Str url) {
     size_t slash = find_byte(url, 0, '/');
     if (str_starts_with(text_from(url, slash), STR("//"))) slash = find_byte(url, slash + 2, '/');
@@ -224,6 +255,13 @@ const FunctionDef url_functions[] = {
      EXAMPLE("domainWithoutWWW", "example.com")},
     {PART("topLevelDomain", top_level_domain_of, USE_WHOLE), .doc = "The last label of the domain.",
      EXAMPLE("topLevelDomain", "com")},
+    {PART("netloc", network_location_of, USE_WHOLE), .doc = "A URL's user, password, host and port.",
+     EXAMPLE("netloc", "www.example.com:8")},
+    {PART("firstSignificantSubdomain", significant_label_of, USE_WHOLE),
+     .doc = "The label before the top-level domain, or before a suffix such as co.uk.",
+     EXAMPLE("firstSignificantSubdomain", "example")},
+    {PART("cutToFirstSignificantSubdomain", significant_domain_of, USE_WHOLE), .doc = "The domain from that label on.",
+     EXAMPLE("cutToFirstSignificantSubdomain", "example.com")},
     {PART("path", path_of, USE_WHOLE), .doc = "A URL's path.", EXAMPLE("path", "/a")},
     {PART("pathFull", full_path_of, USE_WHOLE), .doc = "A URL's path, query and fragment.",
      EXAMPLE("pathFull", "/a?b=1#c")},

@@ -33,8 +33,8 @@ bool check_comparable(const Expr *expr, const char *place, Error *err) {
 bool bind_list(Scope *scope, const AstExprList *asts, ExprList *out, Error *err) {
     VEC_EACH (ast, asts) {
         const Expr *expr;
-        if ((*ast)->kind == AST_ASTERISK) {
-            TRY(bind_asterisk(scope, *ast, out, NULL, err));
+        if (stands_for_columns(*ast)) {
+            TRY(bind_columns(scope, *ast, out, NULL, err));
             continue;
         }
         TRY(bind_expr(scope, *ast, &expr, err));
@@ -153,6 +153,15 @@ static bool bind_named_lambda(Scope *scope, const AstExpr *ast, const AstExpr *l
     return err->code != ERR_TOO_DEEP_RECURSION && WITH_CONTEXT(err, "in %s", excerpt(str_from(ast->name)).text);
 }
 
+static bool check_parameter_count(size_t count, Error *err) {
+    return count < LAMBDA_PARAMETERS_MAX ||
+           FAIL(err, ERR_TOO_DEEP_AST, "nested lambdas must have fewer than %d parameters", LAMBDA_PARAMETERS_MAX);
+}
+
+static const Expr *lambda_parameter(Arena *arena, const Type *type, size_t number) {
+    return expr_make(arena, (Expr){EXPR_PARAMETER, type_with_low_cardinality(type, false), .input = number});
+}
+
 static bool bind_lambda(Scope *scope, const AstExpr *ast, const ExprList *arrays, const Expr **out, Error *err) {
     Arena *arena = scope->planning.arena;
     size_t first = scope->locals.lambda_parameters, count = ast->parts.count;
@@ -161,13 +170,11 @@ static bool bind_lambda(Scope *scope, const AstExpr *ast, const ExprList *arrays
     if (!unpacks && count != arrays->count)
         return FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "the lambda has %zu parameters for %zu arrays", count,
                     arrays->count);
-    if (first + count >= LAMBDA_PARAMETERS_MAX)
-        return FAIL(err, ERR_TOO_DEEP_AST, "nested lambdas must have fewer than %d parameters", LAMBDA_PARAMETERS_MAX);
+    TRY(check_parameter_count(first + count, err));
     const Expr **parameters = ARENA_ARRAY(arena, const Expr *, count);
     for (size_t i = 0; i < count; i++) {
         const Type *type = unpacks ? element->children[i] : arrays->items[i]->type->children[0];
-        parameters[i] =
-            expr_make(arena, (Expr){EXPR_PARAMETER, type_with_low_cardinality(type, false), .input = first + i});
+        parameters[i] = lambda_parameter(arena, type, first + i);
     }
     const Expr **args = ARENA_ARRAY(arena, const Expr *, arrays->count + 1);
     TRY(bind_body(scope, ast, parameters, (Locals){scope->locals.innermost, first + count}, &args[0], err));
@@ -177,19 +184,70 @@ static bool bind_lambda(Scope *scope, const AstExpr *ast, const ExprList *arrays
     return true;
 }
 
+/* x -> f(x), for the name of a built-in function in place of a lambda; NULL if there is none. */
+static const AstExpr *lambda_calling(Arena *arena, const AstExpr *name, size_t arity) {
+    const FunctionDef *def;
+    if (!function_find(name->name, &def, &(Error){0})) return NULL;
+    AstExpr lambda = {AST_LAMBDA, name->position, .body = ast_call(arena, name->name, NULL, 0)};
+    for (size_t i = 0; i < arity; i++) {
+        ARENA_PUSH(arena, &lambda.parts, arena_printf(arena, "x%zu", i));
+        ARENA_PUSH(arena, &lambda.body->args, ast_identifier(arena, lambda.parts.items[i]));
+    }
+    return arena_copy(arena, &lambda, sizeof lambda);
+}
+
+/* The lambda that a call's first argument is or names, or NULL. */
+static const AstExpr *lambda_of(Scope *scope, const AstExpr *call) {
+    const AstExpr *first = call->args.items[0];
+    if (first->kind != AST_IDENTIFIER || scope_knows(scope, first)) return first->kind == AST_LAMBDA ? first : NULL;
+    const AstExpr *named = find_named_lambda(scope, first->name);
+    return named || call->args.count == 1 ? named : lambda_calling(scope->planning.arena, first, call->args.count - 1);
+}
+
+static bool expect_arrays(const char *function, const Expr *const *args, size_t count, Error *err) {
+    for (size_t i = 0; i < count; i++)
+        if (args[i]->type->layout != LAYOUT_ARRAY)
+            return FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "%s needs an array, not a %s", function,
+                        args[i]->type->name);
+    return true;
+}
+
+/* arrayFold((total, x...) -> next total, arrays..., first total) */
+static bool bind_fold(Scope *scope, const AstExpr *ast, const Expr **out, Error *err) {
+    Arena *arena = scope->planning.arena;
+    const AstExpr *lambda = ast->args.count >= 3 ? lambda_of(scope, ast) : NULL;
+    ExprList args = {0};
+    ARENA_PUSH(arena, &args, NULL); /* The body. */
+    if (lambda) TRY(bind_list(scope, &(AstExprList){ast->args.items + 1, ast->args.count - 1}, &args, err));
+    size_t first = scope->locals.lambda_parameters, count = args.count - 1;
+    if (!lambda || count < 2 || lambda->parts.count != count)
+        return FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT,
+                    "arrayFold takes a lambda such as (total, x) -> total + x, then arrays, then the first total");
+    TRY(expect_arrays(ast->name, args.items + 1, count - 1, err) && check_parameter_count(first + count, err));
+    const Expr **parameters = ARENA_ARRAY(arena, const Expr *, count);
+    for (size_t i = 0; i < count; i++)
+        parameters[i] =
+            lambda_parameter(arena, i ? args.items[i]->type->children[0] : args.items[count]->type, first + i);
+    TRY(bind_body(scope, lambda, parameters, (Locals){scope->locals.innermost, first + count}, &args.items[0], err));
+    const Type *type = parameters[0]->type;
+    if (type_with_low_cardinality(args.items[0]->type, false) != type) {
+        error_set(err, ERR_TYPE_MISMATCH, "the lambda of arrayFold gives a %s, but the first total is a %s",
+                  args.items[0]->type->name, type->name);
+        return WITH_HINT(err, "cast one to the type of the other");
+    }
+    *out = expr_make(arena, (Expr){EXPR_FOLD, type, args.items, args.count, first});
+    return true;
+}
+
 static bool bind_higher_order(Scope *scope, const AstExpr *ast, const FunctionDef *def, const Expr **out, Error *err) {
     TRY(expr_check_arity(def, ast->args.count, err));
-    const AstExpr *lambda = ast->args.items[0];
-    if (lambda->kind == AST_IDENTIFIER && !scope_knows(scope, lambda)) lambda = find_named_lambda(scope, lambda->name);
-    bool has_lambda = lambda && lambda->kind == AST_LAMBDA;
+    const AstExpr *lambda = lambda_of(scope, ast);
+    bool has_lambda = lambda;
     ExprList arrays = {0};
     TRY(bind_list(scope, &(AstExprList){ast->args.items + has_lambda, ast->args.count - has_lambda}, &arrays, err));
     if (!arrays.count || (!has_lambda && arrays.count > 1))
         return FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "%s takes a lambda such as x -> x > 0, then arrays", def->name);
-    VEC_EACH (array, &arrays)
-        if ((*array)->type->layout != LAYOUT_ARRAY)
-            return FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "%s needs an array, not a %s", def->name,
-                        (*array)->type->name);
+    TRY(expect_arrays(def->name, arrays.items, arrays.count, err));
     const Expr *args[] = {arrays.items[0], arrays.items[0]};
     if (has_lambda) TRY(bind_lambda(scope, lambda, &arrays, &args[1], err));
     return expr_apply(&scope->planning, def, args, COUNT_OF(args), out, err);
@@ -234,8 +292,10 @@ static bool bind_function(Scope *scope, const AstExpr *ast, const FunctionDef *d
     scope->open_branches += branches;
     TRY(bind_list(scope, &rest, &args, err));
     scope->open_branches -= branches;
-    /* A type's name is a constant, which needs no GROUP BY and can serve as the argument of CAST. */
-    if (args.count == 1 && !strcmp(def->name, "toTypeName") && !(args.items[0]->traits & TRAITS_OF_PLAN_NODES))
+    /* A type's name or zone is a constant, which needs no GROUP BY and can serve as the argument of a conversion. */
+    bool reads_type = args.count == 1 && (!strcmp(def->name, "toTypeName") ||
+                                          (!strcmp(def->name, "timezoneOf") && !args.items[0]->type->nullable));
+    if (reads_type && !(args.items[0]->traits & TRAITS_OF_PLAN_NODES))
         args.items[0] = expr_default(arena, args.items[0]->type);
     return expr_check_arity(def, args.count, err) &&
            expr_apply(&scope->planning, def, args.items, args.count, out, err);
@@ -258,7 +318,11 @@ static bool bind_call(Scope *scope, const AstExpr *ast, const Expr **out, Error 
     if (ast->window) return bind_window(scope, ast, out, err);
     if (ast_is_call(ast, "in") || ast_is_call(ast, "globalIn")) return bind_in(scope, ast, false, out, err);
     if (ast_is_call(ast, "notIn") || ast_is_call(ast, "globalNotIn")) return bind_in(scope, ast, true, out, err);
+    if (ast_is_call(ast, "untuple"))
+        return FAIL(err, ERR_UNSUPPORTED_METHOD,
+                    "untuple can only stand among a SELECT's columns or a call's arguments");
     if (ast_is_call(ast, "arrayJoin")) return bind_array_join_call(scope, ast, out, err);
+    if (ast_is_call(ast, "arrayFold")) return bind_fold(scope, ast, out, err);
     if (!g_ascii_strcasecmp(ast->name, "grouping")) return bind_grouping(scope, ast, out, err);
     const AstExpr *lambda = find_named_lambda(scope, ast->name);
     if (lambda) return bind_named_lambda(scope, ast, lambda, out, err);
@@ -303,13 +367,32 @@ bool bind_expr(Scope *scope, const AstExpr *ast, const Expr **out, Error *err) {
     return bind_unaliased(scope, ast, out, err);
 }
 
-bool expr_bind(const Planning *planning, const AstExpr *ast, const Schema *inputs, const Expr **out, Error *err) {
+static bool bind_alone(const Planning *planning, const AstExpr *ast, SourceColumns columns, const Expr **out,
+                       Error *err) {
     Planner planner = {0};
-    Scope scope = {&planner, *planning, .source_count = 1};
-    for (size_t i = 0; inputs && i < inputs->count; i++) {
-        const Expr *input = expr_input(planning->arena, i, inputs->items[i].type);
-        ARENA_PUSH(planning->arena, &scope.columns, (SourceColumn){inputs->items[i].name, .expr = input});
-    }
+    Scope scope = {&planner, *planning, .columns = columns, .source_count = 1};
     TRY(scope_declare_aliases(&scope, ast, err) && bind_expr(&scope, ast, out, err));
     return refuse_traits(*out, TRAITS_OF_PLAN_NODES, "this expression", err) || WITH_POSITION(err, ast->position);
+}
+
+bool expr_bind_in_table(const Planning *planning, const AstExpr *ast, const char *database, const char *table,
+                        const Schema *inputs, const Expr **out, Error *err) {
+    SourceColumns columns = {0};
+    for (size_t i = 0; inputs && i < inputs->count; i++)
+        ARENA_PUSH(planning->arena, &columns,
+                   (SourceColumn){inputs->items[i].name, .database = database, .table = table,
+                                  .expr = expr_input(planning->arena, i, inputs->items[i].type)});
+    return bind_alone(planning, ast, columns, out, err);
+}
+
+bool expr_bind(const Planning *planning, const AstExpr *ast, const Schema *inputs, const Expr **out, Error *err) {
+    return expr_bind_in_table(planning, ast, NULL, NULL, inputs, out, err);
+}
+
+bool expr_bind_over(const Planning *planning, const AstExpr *ast, const char *const *names, const Expr *const *values,
+                    size_t count, const Expr **out, Error *err) {
+    SourceColumns columns = {0};
+    for (size_t i = 0; i < count; i++)
+        ARENA_PUSH(planning->arena, &columns, (SourceColumn){names[i], .expr = values[i]});
+    return bind_alone(planning, ast, columns, out, err);
 }

@@ -61,7 +61,20 @@ static bool check_arguments(const ExprList *args, ExprTraits refused, const char
     return true;
 }
 
+/* groupConcat(x, separator) is groupConcat(separator)(x). */
+static const AstExpr *with_separator_as_parameter(Arena *arena, const AstExpr *ast) {
+    const char *const names[] = {"groupConcat", "group_concat", "string_agg"};
+    for (size_t i = 0; i < COUNT_OF(names) && ast->args.count == 2 && !ast->parameters.count; i++) {
+        if (g_ascii_strcasecmp(ast->name, names[i]) != 0) continue;
+        AstExpr *copy = arena_copy(arena, ast, sizeof *ast);
+        copy->parameters = (AstExprList){ast->args.items + --copy->args.count, 1};
+        return copy;
+    }
+    return ast;
+}
+
 bool bind_aggregate(Scope *scope, const AstExpr *ast, const Expr **out, Error *err) {
+    ast = with_separator_as_parameter(scope->planning.arena, ast);
     ExprList args = {0};
     const Aggregate *aggregate;
     TRY(bind_list(scope, &ast->args, &args, err));

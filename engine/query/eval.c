@@ -2,6 +2,7 @@
  *
  * Every argument is computed for all rows, which vectorises best. Only if a branch of if, multiIf, and or or fails is
  * it computed again for just the rows that reach it. Equal subtrees are computed once and kept until their last use. */
+#include "engine/columns/sort.h"
 #include "engine/query/expr_internal.h"
 
 typedef struct Shared {
@@ -38,7 +39,7 @@ static bool is_shareable(const Expr *expr) { return expr->arg_count || expr->kin
 
 static void count_uses(Frame *frame, const Expr *expr) {
     if (!is_shareable(expr) || find_shared(frame, expr)->uses_left++) return;
-    for (size_t i = expr->kind == EXPR_LAMBDA; i < expr->arg_count; i++) count_uses(frame, expr->args[i]);
+    for (size_t i = expr_has_lambda(expr); i < expr->arg_count; i++) count_uses(frame, expr->args[i]);
 }
 
 static void find_common_subtrees(Frame *frame, const Expr *const *exprs, size_t count) {
@@ -186,6 +187,50 @@ static bool eval_lambda(Frame *frame, const Expr *lambda, Column **out, Error *e
     return true;
 }
 
+/* Gives the totals of the `open` rows after their element number `step`. */
+static bool fold_step(Frame *frame, const Expr *fold, const Batch *arrays, Selection open, size_t step,
+                      const Column *totals, Column **out, Error *err) {
+    const Expr *body = fold->args[0];
+    AUTO(batch) Batch *in = take_inputs(frame, body, open);
+    AUTO(batch) Batch *parameters = take_parameters(frame, body, fold->input, open);
+    AUTO(memory) uint32_t *elements = NEW_ARRAY(uint32_t, open.count);
+    for (size_t i = 0; i < open.count; i++) elements[i] = (uint32_t)(arrays->columns[0]->offsets[open.rows[i]] + step);
+    Column **own = parameters->columns + fold->input;
+    own[0] = column_retain(totals);
+    for (size_t i = 0; i < arrays->column_count; i++)
+        own[i + 1] = column_gather(arrays->columns[i]->children[0], elements, open.count);
+    AUTO(column) Column *next = NULL;
+    TRY(exec_check(frame->exec, err));
+    TRY(eval_alone((Frame){frame->exec, in, parameters, frame->cautious}, body, &next, err));
+    return flatten_admitted(next, out, err);
+}
+
+/* All rows take one step at a time. In order of falling length, those that are still open form a prefix. */
+static bool eval_fold(Frame *frame, const Expr *fold, Column **out, Error *err) {
+    size_t rows = frame->in->rows;
+    AUTO(batch) Batch *arrays = batch_new(fold->arg_count - 2, rows);
+    AUTO(column) Column *first = NULL;
+    TRY(eval_arrays(frame, fold, arrays, err) && eval(frame, fold->args[fold->arg_count - 1], &first, err));
+    AUTO(column) Column *lengths = column_new_reserved(type_of(TYPE_UINT64), rows);
+    for (size_t row = 0; row < rows; row++) column_append_integer(lengths, column_length(arrays->columns[0], row));
+    AUTO(selection) Selection open = sort_rows(&(SortKey){lengths, .descending = true}, 1, rows);
+    AUTO(column) Column *totals = column_gather(first, open.rows, rows);
+    AUTO(column) Column *finished = column_new(fold->type);
+    AUTO(memory) uint32_t *places = NEW_ARRAY(uint32_t, rows);
+    for (size_t step = 0;; step++) {
+        for (; open.count && column_length(arrays->columns[0], open.rows[open.count - 1]) == step; open.count--) {
+            places[open.rows[open.count - 1]] = (uint32_t)finished->rows;
+            column_append_row(finished, totals, open.count - 1);
+        }
+        if (!open.count) break;
+        AUTO(column) Column *before = column_slice(totals, 0, open.count);
+        column_release(&totals);
+        TRY(fold_step(frame, fold, arrays, open, step, before, &totals, err));
+    }
+    *out = column_gather(finished, places, rows);
+    return true;
+}
+
 /* ---- The tree ---- */
 
 static bool eval_in(Frame *frame, const Expr *expr, Column **out, Error *err) {
@@ -206,6 +251,7 @@ static bool compute(Frame *frame, const Expr *expr, Column **out, Error *err) {
     case EXPR_CALL: return exec_check(frame->exec, err) && eval_call(frame, expr, out, err);
     case EXPR_IN: return eval_in(frame, expr, out, err);
     case EXPR_LAMBDA: return eval_lambda(frame, expr, out, err);
+    case EXPR_FOLD: return eval_fold(frame, expr, out, err);
     case EXPR_SUBQUERY: return subquery_value(expr, frame->exec, rows, out, err);
     default: UNREACHABLE();
     }

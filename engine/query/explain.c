@@ -21,6 +21,7 @@ static const char *node_name(const Expr *expr) {
     case EXPR_WINDOW: return expr->window->name;
     case EXPR_IN: return expr->negated ? "notIn" : "in";
     case EXPR_LAMBDA: return "lambda";
+    case EXPR_FOLD: return "arrayFold";
     default: return "subquery";
     }
 }
@@ -91,7 +92,7 @@ static void write_title(Explaining *e, const Plan *plan, size_t depth) {
         [PLAN_JOIN] = "Join",
     };
     static const char *const kinds[] = {"INNER", "LEFT", "RIGHT", "FULL"}, *const strictness[] = {"ALL", "ANY", "SEMI",
-                                                                                                  "ANTI"};
+                                                                                                  "ANTI", "ASOF"};
     start_line(e, depth, titles[plan->kind]);
     const Relation *relation = plan->scan.relation;
     if (relation)

@@ -34,7 +34,7 @@ const Expr *expr_make(Arena *arena, Expr node) {
     node.size = node.depth = 1;
     for (size_t i = 0; i < node.arg_count; i++) {
         const Expr *arg = node.args[i];
-        uint64_t outer = node.kind == EXPR_LAMBDA && i == 0 ? (1ULL << node.input) - 1 : UINT64_MAX;
+        uint64_t outer = expr_has_lambda(&node) && i == 0 ? (1ULL << node.input) - 1 : UINT64_MAX;
         node.traits |= arg->traits;
         node.free_parameters |= arg->free_parameters & outer;
         node.hash = hash_combine(node.hash, arg->hash);

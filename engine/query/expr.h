@@ -12,6 +12,7 @@ typedef enum ExprKind {
     EXPR_CALL,      /* `call` on `args`. A conversion that the user did not write is a call named _CAST. */
     EXPR_IN,        /* Whether args[0] is in `set`, or else among the rows of `subquery`. */
     EXPR_LAMBDA,    /* The array of args[0] for each element of the arrays that follow it. */
+    EXPR_FOLD,      /* args[0] of the total so far and of each element of those arrays. The last is the first total. */
     EXPR_PARAMETER, /* Parameter `input` of the enclosing lambdas, counted from the outermost. */
     EXPR_SUBQUERY,  /* The value of `subquery`. */
     /* The planner turns the rest into plan nodes, so they are never evaluated. */
@@ -59,6 +60,14 @@ struct Expr {
 /* Binds an expression without aggregates over `inputs`. */
 MUST_USE bool expr_bind(const Planning *planning, const AstExpr *ast, const Schema *inputs, const Expr **out,
                         Error *err);
+/* The same, where a column's name may be qualified. */
+MUST_USE bool expr_bind_in_table(const Planning *planning, const AstExpr *ast, const char *database, const char *table,
+                                 const Schema *inputs, const Expr **out, Error *err);
+/* The same, where each of `names` stands for an expression. */
+MUST_USE bool expr_bind_over(const Planning *planning, const AstExpr *ast, const char *const *names,
+                             const Expr *const *values, size_t count, const Expr **out, Error *err);
+
+static inline bool expr_has_lambda(const Expr *expr) { return expr->kind == EXPR_LAMBDA || expr->kind == EXPR_FOLD; }
 
 /* These build expressions directly. */
 const Expr *expr_input(Arena *arena, size_t input, const Type *type);

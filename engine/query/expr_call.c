@@ -94,6 +94,8 @@ bool expr_apply(const Planning *planning, const FunctionDef *def, const Expr *co
         TRY(convert_argument(planning, call, i, &converted[i], err));
     }
     const Type *type = sees_nulls ? call->result : expr_result_type(call->result, args, arg_count);
+    if (def->flags & FUNCTION_NEVER_LOW_CARDINALITY)
+        type = type_with_low_cardinality(type, call->result->low_cardinality);
     *out = expr_make(planning->arena, (Expr){EXPR_CALL, type, converted, arg_count, .call = call});
     return true;
 }

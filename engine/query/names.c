@@ -2,6 +2,8 @@
 #include "engine/query/scope.h"
 #include "engine/sql/format.h"
 
+#include <glib.h>
+
 enum { ALIASES_MAX = 20000 };
 
 /* ---- Aliases ---- */
@@ -149,6 +151,11 @@ static bool refuse_unknown(const Scope *scope, const AstExpr *ast, Error *err) {
     if (scope_find_alias(scope, ast->name))
         return FAIL(err, ERR_UNKNOWN_IDENTIFIER, "%s is defined in terms of itself, and no column has that name",
                     name.text);
+    if (g_strv_contains((const char *[]){"_part", "_partition_id", "_partition_value", "_part_offset", NULL},
+                        ast->name)) {
+        error_set(err, ERR_NOT_IMPLEMENTED, "the virtual column %s is not supported", name.text);
+        return WITH_HINT(err, "use the PARTITION BY expression, or read system.parts");
+    }
     Suggestion suggestion = {.wanted = ast->parts.items[ast->parts.count - 1]};
     VEC_EACH (column, &scope->columns) suggestion_offer(&suggestion, column->name);
     VEC_EACH (alias, &scope->aliases) suggestion_offer(&suggestion, (*alias)->name);
@@ -194,6 +201,7 @@ static AstExpr *as_named(Scope *scope, const AstExpr *ast) {
     Arena *arena = scope->planning.arena;
     if (ast->alias) return ast_identifier(arena, ast->alias);
     if (ast->kind == AST_IDENTIFIER) return ast_identifier(arena, identifier_result_name(scope, ast));
+    if (ast->is_bare) return ast_identifier(arena, ast->name);
     if (ast->kind == AST_SUBQUERY)
         return ast_identifier(arena, arena_printf(arena, "_subquery_%zu", ++scope->subqueries_named));
     AstExpr *copy = arena_copy(arena, ast, sizeof *ast);
@@ -221,24 +229,45 @@ static void add_result(Scope *scope, const Expr *expr, const char *name, ExprLis
     if (names) ARENA_PUSH(scope->planning.arena, names, (Field){name, expr->type});
 }
 
+/* The fields are named `prefix.field`, or without a prefix as calls of tupleElement on the argument of `ast`. */
+static bool add_fields(Scope *scope, const AstExpr *ast, const Expr *tuple, const char *prefix, ExprList *exprs,
+                       Schema *names, Error *err) {
+    Arena *arena = scope->planning.arena;
+    for (size_t i = 0; i < tuple->type->child_count; i++) {
+        const char *field = tuple->type->field_names ? tuple->type->field_names[i] : arena_printf(arena, "%zu", i + 1);
+        const Expr *expr = tuple;
+        TRY(bind_subcolumn(scope, &field, 1, &expr, err));
+        const char *name = prefix ? arena_printf(arena, "%s.%s", prefix, field)
+                                  : scope_result_name(scope, AST_CALL_OF(arena, "tupleElement", ast->args.items[0],
+                                                                         ast_string(arena, str_from(field))));
+        if (!is_excepted(ast, field)) add_result(scope, expr, name, exprs, names);
+    }
+    return true;
+}
+
 /* `t.*` where t is a tuple and not a table. */
 static bool bind_tuple_fields(Scope *scope, const AstExpr *ast, ExprList *exprs, Schema *names, Error *err) {
-    Arena *arena = scope->planning.arena;
     const char *name = ast->parts.items[ast->parts.count - 1];
     const Expr *tuple;
     TRY(bind_expr(scope, &(AstExpr){AST_IDENTIFIER, ast->position, .name = name, .parts = ast->parts}, &tuple, err));
     if (tuple->type->kind != TYPE_TUPLE)
         return FAIL(err, ERR_UNSUPPORTED_METHOD, "%s is neither a table nor a tuple", excerpt(str_from(name)).text);
-    for (size_t i = 0; i < tuple->type->child_count; i++) {
-        const char *field = tuple->type->field_names ? tuple->type->field_names[i] : arena_printf(arena, "%zu", i + 1);
-        const Expr *expr = tuple;
-        TRY(bind_subcolumn(scope, &field, 1, &expr, err));
-        if (!is_excepted(ast, field)) add_result(scope, expr, arena_printf(arena, "%s.%s", name, field), exprs, names);
-    }
-    return true;
+    return add_fields(scope, ast, tuple, name, exprs, names, err);
 }
 
-bool bind_asterisk(Scope *scope, const AstExpr *ast, ExprList *exprs, Schema *names, Error *err) {
+static bool bind_untuple(Scope *scope, const AstExpr *ast, ExprList *exprs, Schema *names, Error *err) {
+    const Expr *tuple;
+    if (ast->args.count != 1) return FAIL(err, ERR_NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "untuple takes 1 argument");
+    TRY(bind_expr(scope, ast->args.items[0], &tuple, err));
+    if (tuple->type->kind != TYPE_TUPLE)
+        return FAIL(err, ERR_ILLEGAL_TYPE_OF_ARGUMENT, "untuple needs a tuple, not a %s", tuple->type->name);
+    return add_fields(scope, ast, tuple, ast->alias, exprs, names, err);
+}
+
+bool stands_for_columns(const AstExpr *ast) { return ast->kind == AST_ASTERISK || ast_is_call(ast, "untuple"); }
+
+bool bind_columns(Scope *scope, const AstExpr *ast, ExprList *exprs, Schema *names, Error *err) {
+    if (ast->kind == AST_CALL) return bind_untuple(scope, ast, exprs, names, err);
     bool found = !ast->parts.count;
     VEC_EACH (column, &scope->columns) {
         if (!is_qualified_by(column, ast->parts.items, ast->parts.count)) continue;

@@ -166,6 +166,15 @@ static bool next_result(Scan *scan, size_t lane_index, Batch **out, Error *err) 
     return true;
 }
 
+static bool add_total_of_nothing(Groups *groups, Error *err) {
+    const ExprList *keys = &groups->owner->base.plan->exprs;
+    if (group_count(groups) || groups->set != (1ULL << keys->count) - 1) return true;
+    AUTO(batch) Batch *defaults = batch_new(keys->count, 1);
+    for (size_t i = 0; i < keys->count; i++) defaults->columns[i] = column_new_defaults(keys->items[i]->type, 1);
+    AUTO(memory) uint32_t *ids = NULL;
+    return find_groups(groups, defaults->columns, 1, &ids, err);
+}
+
 static size_t groups_per_lane(const Groups *groups) {
     bool heavy = groups->input_rows >= HEAVY_INPUT_ROWS;
     VEC_EACH (call, aggregates_of(groups)) heavy |= (*call)->aggregate->merges_states;
@@ -184,8 +193,10 @@ bool open_aggregate(const Plan *plan, const Exec *exec, Scan **out, Error *err) 
     for (size_t i = 1; i < plan->group.sets.count; i++) {
         TRY(add_groups(self, plan->group.sets.items[i], err));
         TRY(merge_groups(&self->groups.items[i], &self->groups.items[0], err));
+        if (plan->group.lists_sets) TRY(add_total_of_nothing(&self->groups.items[i], err));
     }
     VEC_EACH (groups, &self->groups) {
+        if (plan->group.lists_sets && groups == self->groups.items) continue;
         size_t count = group_count(groups), step = groups_per_lane(groups);
         for (size_t begin = 0; begin < count; begin += step)
             VEC_PUSH(&self->lanes, (ResultLane){groups, begin, MIN(step, count - begin)});

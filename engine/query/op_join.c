@@ -1,5 +1,6 @@
 /* Hash join. The right input is held in memory, grouped by key; the left streams past it, lane by lane. A join with no
  * keys has one group, so the same code serves CROSS JOIN and conditions without an equality. */
+#include "engine/columns/compare.h"
 #include "engine/query/memo.h"
 #include "engine/query/operator.h"
 
@@ -41,6 +42,9 @@ static bool uses_rows_once(const Join *join) {
     return join->kind == AST_JOIN_INNER && join->strictness == AST_STRICT_ANY;
 }
 
+static bool is_asof(const Join *join) { return join->strictness == AST_STRICT_ASOF; }
+static const Column *asof_key(const Batch *keys) { return keys->columns[keys->column_count - 1]; }
+
 static void probe_release(Probe *probe) {
     batch_release(&probe->left);
     batch_release(&probe->keys);
@@ -67,10 +71,21 @@ static void clear_right_side(Keepsake *keepsake) {
     memory_free(right->group_rows);
 }
 
-static bool group_right_rows(RightSide *right, Error *err) {
+/* Puts the rows that an ASOF join prefers first. */
+static void sort_by_asof_key(const Join *join, const Batch *keys, Selection *rows) {
+    AUTO(column) Column *key = column_gather(asof_key(keys), rows->rows, rows->count);
+    AUTO(selection) Selection unsorted = *rows;
+    *rows =
+        sort_rows(&(SortKey){key, .descending = !join->looks_ahead, .nulls_first = !join->looks_ahead}, 1, key->rows);
+    for (size_t i = 0; i < rows->count; i++) rows->rows[i] = unsorted.rows[rows->rows[i]];
+}
+
+static bool group_right_rows(const Join *join, RightSide *right, Error *err) {
     const Batch *keys = right->keys;
     AUTO(selection) Selection present = rows_without_nulls(keys->columns, keys->column_count, keys->rows);
-    AUTO(batch) Batch *usable = batch_select(keys, present);
+    if (is_asof(join)) sort_by_asof_key(join, keys, &present);
+    AUTO(batch) Batch *usable =
+        is_asof(join) ? batch_gather(keys, present.rows, present.count) : batch_select(keys, present);
     AUTO(memory) uint32_t *ids = NEW_ARRAY(uint32_t, present.count);
     TRY(key_table_insert(right->table, usable->columns, present.count, ids, err));
     size_t groups = key_table_count(right->table);
@@ -90,8 +105,8 @@ static bool build(const void *subject, const Exec *exec, Keepsake **out, Error *
     TRY(plan_collect(plan->inputs.items[1], exec, &right->rows, err));
     right->missing = (uint32_t)right->rows->rows;
     TRY(expr_eval_list(join->right_keys.items, join->right_keys.count, exec, right->rows, &right->keys, err));
-    right->table = key_table_for(&join->right_keys);
-    TRY(group_right_rows(right, err));
+    right->table = key_table_for(&(ExprList){join->right_keys.items, join->right_keys.count - is_asof(join)});
+    TRY(group_right_rows(join, right, err));
     if (!keeps_left(join)) return true;
     AUTO(batch) Batch *real = TAKE(right->rows);
     AUTO(batch) Batch *defaults = batch_new(real->column_count, 1);
@@ -138,6 +153,30 @@ static void list_pairs(const HashJoin *self, Probe *probe, Pairs *pairs) {
     }
     probe->row = row;
     probe->paired = paired;
+}
+
+/* The first row of its group that the left row may have, by bisection. */
+static uint32_t find_nearest(const HashJoin *self, const Probe *probe, size_t row) {
+    uint32_t id = probe->ids[row];
+    const Column *left = column_resolve(asof_key(probe->keys), &row), *right = asof_key(self->right->keys);
+    if (id == KEY_ABSENT || column_is_null(left, row)) return self->right->missing;
+    size_t begin = self->right->group_starts[id], end = self->right->group_starts[id + 1];
+    while (begin < end) {
+        size_t middle = begin + (end - begin) / 2;
+        int order = column_compare(right, self->right->group_rows[middle], left, row);
+        if (order ? (order > 0) == self->join->looks_ahead : !self->join->skips_equal)
+            end = middle;
+        else
+            begin = middle + 1;
+    }
+    return begin < self->right->group_starts[id + 1] ? self->right->group_rows[begin] : self->right->missing;
+}
+
+static void list_nearest_pairs(const HashJoin *self, Probe *probe, Pairs *pairs) {
+    for (pairs->count = 0; probe->row < probe->left->rows && pairs->count < BATCH_ROWS; probe->row++) {
+        uint32_t nearest = find_nearest(self, probe, probe->row);
+        if (nearest != self->right->missing || keeps_left(self->join)) add_pair(pairs, probe->row, nearest);
+    }
 }
 
 static bool is_identity(const uint32_t *rows, size_t count, size_t total) {
@@ -242,7 +281,7 @@ static bool next_joined(Scan *scan, size_t lane, Batch **out, Error *err) {
         return true;
     }
     AUTO(memory) Pairs *pairs = memory_alloc(sizeof *pairs + PADDING_BYTES);
-    list_pairs(self, probe, pairs);
+    (is_asof(self->join) ? list_nearest_pairs : list_pairs)(self, probe, pairs);
     if (self->join->residual && pairs->count) TRY(apply_residual(self, probe, pairs, err));
     choose_pairs(self, probe, pairs);
     const Plan *plan = self->base.plan;

@@ -89,6 +89,8 @@ typedef struct Join {
     AstStrictness strictness;
     ExprList left_keys, right_keys; /* Each over its own input, and pairwise of one type but for Nullable. */
     size_t using_count;
+    /* Under ASOF the last keys are not equal: the right row is the nearest one on this side of the left row. */
+    bool looks_ahead, skips_equal;
     const Expr *residual; /* Over both inputs: what else a pair must satisfy. May be NULL. */
 } Join;
 
@@ -119,6 +121,7 @@ struct Plan {
         ExprList aggregates;   /* Of kind EXPR_AGGREGATE. */
         const size_t *columns; /* Where each goes in the output. Pruning drops those that are not needed. */
         VEC(uint64_t) sets;    /* For ROLLUP and CUBE; the first is 0. Bit i says that the set leaves key i out. */
+        bool lists_sets;       /* GROUPING SETS: the first is not reported, and one without keys always has a row. */
     } group;
     bool keeps_empty; /* LEFT ARRAY JOIN. */
 };
@@ -149,6 +152,8 @@ static inline Plan *plan_input(const Plan *plan) { return plan->inputs.items[0];
 MUST_USE bool plan_filter(const Planning *planning, Plan **plan, const Expr *condition, Error *err);
 /* Adds a condition over both inputs to what a join's pairs must satisfy. */
 MUST_USE bool plan_join_on(const Planning *planning, Plan *join, const Expr *condition, Error *err);
+/* For the ON of an ASOF join, which has one inequality between the sides. */
+MUST_USE bool plan_asof_join_on(const Planning *planning, Plan *join, const Expr *condition, Error *err);
 /* The last step: works out which columns each node must produce. */
 void plan_prune(Arena *arena, Plan *root);
 

@@ -70,7 +70,8 @@ static bool add_using_columns(Scope *scope, const UsingKey *keys, Plan *join, Er
 }
 
 static bool check_join(const AstJoin *ast, Error *err) {
-    if (ast->strictness == AST_STRICT_ASOF) return FAIL(err, ERR_NOT_IMPLEMENTED, "ASOF JOIN is not supported");
+    if (ast->strictness == AST_STRICT_ASOF && ast->kind != AST_JOIN_INNER && ast->kind != AST_JOIN_LEFT)
+        return FAIL(err, ERR_NOT_IMPLEMENTED, "an ASOF JOIN must be INNER or LEFT");
     if (ast->kind == AST_JOIN_FULL && ast->strictness != AST_STRICT_ALL)
         return FAIL(err, ERR_NOT_IMPLEMENTED, "FULL JOIN cannot be ANY, SEMI or ANTI");
     return true;
@@ -105,8 +106,9 @@ static bool plan_join(Scope *scope, const AstJoin *ast, Plan **plan, Error *err)
         VEC_EACH (column, &sides[i].columns) ARENA_PUSH(arena, &scope->columns, *column);
     scope_forget_bound_aliases(scope);
     const Expr *on;
-    return !ast->on || (bind_condition(scope, ast->on, "ON", TRAITS_OF_PLAN_NODES, &on, err) &&
-                        plan_join_on(&scope->planning, join, on, err));
+    return !ast->on ||
+           (bind_condition(scope, ast->on, "ON", TRAITS_OF_PLAN_NODES, &on, err) &&
+            (ast->strictness == AST_STRICT_ASOF ? plan_asof_join_on : plan_join_on)(&scope->planning, join, on, err));
 }
 
 /* ---- ARRAY JOIN ---- */

@@ -3,7 +3,7 @@
  * output. */
 #include "engine/query/scope.h"
 
-enum { RESULT_COLUMNS_MAX = 10000, ROLLUP_KEYS_MAX = 63, CUBE_KEYS_MAX = 12 };
+enum { RESULT_COLUMNS_MAX = 10000, ROLLUP_KEYS_MAX = 63, CUBE_KEYS_MAX = 12, GROUPING_SETS_MAX = 4096 };
 
 /* A clause is emptied once it has been planned. */
 typedef enum Clause { WHERE, GROUP_BY, HAVING, QUALIFY, RESULTS, ORDER_BY, LIMIT_BY, CLAUSE_COUNT } Clause;
@@ -24,8 +24,8 @@ static bool bind_results(Select *select, Error *err) {
     ExprList *results = &select->clauses[RESULTS];
     VEC_EACH (item, &select->ast->columns) {
         const Expr *expr;
-        if ((*item)->kind == AST_ASTERISK) {
-            if (!bind_asterisk(select->scope, *item, results, &select->names, err))
+        if (stands_for_columns(*item)) {
+            if (!bind_columns(select->scope, *item, results, &select->names, err))
                 return WITH_POSITION(err, (*item)->position);
         } else {
             TRY(bind_expr(select->scope, *item, &expr, err));
@@ -82,9 +82,13 @@ static bool bind_keys(Select *select, Error *err) {
     const AstQuery *ast = select->ast;
     const ExprList *results = &select->clauses[RESULTS];
     const AstExprList *keys = &ast->group_by;
-    if (keys->count == 1 && ast_is_call(keys->items[0], "tuple") && !keys->items[0]->alias)
-        keys = &keys->items[0]->args;
-    VEC_EACH (key, keys) TRY(add_key(select, GROUP_BY, *key, "GROUP BY", err));
+    if (ast->has_grouping_sets ||
+        (keys->count == 1 && ast_is_call(keys->items[0], "tuple") && !keys->items[0]->alias)) {
+        VEC_EACH (set, keys)
+            VEC_EACH (key, &(*set)->args) TRY(add_key(select, GROUP_BY, *key, "GROUP BY", err));
+    } else {
+        VEC_EACH (key, keys) TRY(add_key(select, GROUP_BY, *key, "GROUP BY", err));
+    }
     for (size_t i = 0; ast->group_by_all && i < results->count; i++) add_implied_keys(select, results->items[i]);
     VEC_EACH (key, &select->clauses[GROUP_BY]) TRY(check_comparable(*key, "GROUP BY", err));
     for (size_t i = 0; i < (ast->order_by_all ? results->count : ast->order_by.count); i++) {
@@ -229,7 +233,26 @@ static const Expr *regroup(void *context, const Expr *expr) {
     return replacement;
 }
 
+/* The keys of all the sets still lie end to end in the clause. */
+static bool add_listed_sets(Select *select, Error *err) {
+    Plan *plan = select->plan;
+    if (plan->exprs.count > ROLLUP_KEYS_MAX || select->ast->group_by.count > GROUPING_SETS_MAX)
+        return FAIL(err, ERR_TOO_MANY_COLUMNS, "GROUPING SETS takes at most %d keys in %d sets", ROLLUP_KEYS_MAX,
+                    GROUPING_SETS_MAX);
+    plan->group.lists_sets = true;
+    ARENA_PUSH(select->arena, &plan->group.sets, 0);
+    const Expr *const *key = select->clauses[GROUP_BY].items;
+    VEC_EACH (listed, &select->ast->group_by) {
+        uint64_t set = (1ULL << plan->exprs.count) - 1;
+        for (size_t i = 0; i < (*listed)->args.count; i++) set &= ~(1ULL << expr_list_find(&plan->exprs, *key++));
+        ARENA_PUSH(select->arena, &plan->group.sets, set);
+    }
+    plan_add_column(select->arena, plan, "grouping set", type_of(TYPE_UINT64));
+    return true;
+}
+
 static bool add_grouping_sets(Select *select, Error *err) {
+    if (select->ast->has_grouping_sets) return add_listed_sets(select, err);
     Plan *plan = select->plan;
     size_t keys = plan->exprs.count;
     bool cube = select->ast->with_cube;
@@ -259,11 +282,11 @@ static bool plan_grouping(Select *select, Error *err) {
     TRY(unfold_arrays(select, &aggregates, err));
     Plan *input = select->plan, *plan = select->plan = plan_new(select->arena, PLAN_AGGREGATE, input);
     VEC_EACH (key, keys) expr_list_intern(select->arena, &plan->exprs, *key);
-    keys->count = 0;
     plan->group.aggregates = aggregates;
     VEC_EACH (key, &plan->exprs) plan_add_column(select->arena, plan, name_of(input, *key), (*key)->type);
     VEC_EACH (call, &aggregates) plan_add_column(select->arena, plan, name_of(input, *call), (*call)->type);
     TRY(add_grouping_sets(select, err));
+    keys->count = 0;
     Regrouping regrouping = {select, .err = err};
     rewrite_clauses(select, regroup, &regrouping);
     return !regrouping.failed;

@@ -30,6 +30,20 @@ static bool plan_numbers(Scope *scope, const AstExprList *args, Plan **out, Erro
     return true;
 }
 
+static bool plan_series(Scope *scope, const AstExprList *args, Plan **out, Error *err) {
+    uint64_t values[] = {0, 0, 1};
+    if (args->count < 2 || args->count > COUNT_OF(values))
+        return FAIL(err, ERR_NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "generate_series takes a start, a stop and a step");
+    for (size_t i = 0; i < args->count; i++)
+        TRY(bind_count(scope, args->items[i], "an argument of generate_series", ERR_ILLEGAL_TYPE_OF_ARGUMENT,
+                       &values[i], err));
+    if (!values[2]) return FAIL(err, ERR_BAD_ARGUMENTS, "the step of generate_series must not be 0");
+    uint64_t length = values[1] < values[0] ? 0 : MIN(values[1] - values[0], UINT64_MAX - 1) + 1;
+    *out = numbers_plan(scope, values[0], length, values[2]);
+    (*out)->schema.items[0].name = "generate_series";
+    return true;
+}
+
 static void release_batch(void *batch) { batch_release((Batch **)&batch); }
 
 /* Returns the batch to append the rows to. */
@@ -103,8 +117,12 @@ static bool plan_table_function(Scope *scope, const AstExpr *call, Plan **out, E
     if (ast_is_call(call, "numbers") || ast_is_call(call, "numbers_mt"))
         return plan_numbers(scope, &call->args, out, err);
     if (!g_ascii_strcasecmp(call->name, "values")) return plan_values(scope, &call->args, out, err);
+    if (ast_is_call(call, "generate_series") || ast_is_call(call, "generateSeries"))
+        return plan_series(scope, &call->args, out, err);
+    if (ast_is_call(call, "view") && call->args.count == 1 && call->args.items[0]->kind == AST_SUBQUERY)
+        return plan_query(scope, call->args.items[0]->query, out, err);
     error_set(err, ERR_UNKNOWN_FUNCTION, "no table function named %s", excerpt(str_from(call->name)).text);
-    return WITH_HINT(err, "riffle has numbers and values");
+    return WITH_HINT(err, "riffle has numbers, generate_series, values and view");
 }
 
 /* ---- Tables ---- */

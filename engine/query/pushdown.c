@@ -76,8 +76,9 @@ static bool unify_keys(const Planning *planning, const Expr **left, const Expr *
            expr_cast(planning, *right, type_nullable(left_type->plain), CAST_ACCURATE_OR_NULL, right, &ignored);
 }
 
+/* For a comparison. False unless it has one side of the join on each side. */
 static bool add_as_keys(const Planning *planning, Plan *join, const Expr *condition) {
-    if (!expr_is_call(condition, "equals") || condition->traits & TRAIT_PER_ROW) return false;
+    if (condition->traits & TRAIT_PER_ROW) return false;
     bool swapped = !reads_left(join, condition->args[0]);
     const Expr *left = condition->args[swapped], *right = condition->args[!swapped];
     if (!(left->traits & right->traits & TRAIT_INPUT) || !reads_left(join, left) || !reads_right(join, right))
@@ -96,13 +97,34 @@ static bool add_to_join(const Planning *planning, Plan *join, const Expr *condit
         return push(planning, &join->inputs.items[0], condition, err);
     if (movable && reads_right(join, condition) && (kind == AST_JOIN_INNER || kind == AST_JOIN_LEFT))
         return push(planning, &join->inputs.items[1], over_right(planning->arena, join, condition), err);
-    return add_as_keys(planning, join, condition) || add_condition(planning, &join->join.residual, condition, err);
+    return (expr_is_call(condition, "equals") && add_as_keys(planning, join, condition)) ||
+           add_condition(planning, &join->join.residual, condition, err);
 }
 
 bool plan_join_on(const Planning *planning, Plan *join, const Expr *condition, Error *err) {
     ExprList conditions = {0};
     TRY(split_condition(planning, condition, &conditions, err));
     VEC_EACH (each, &conditions) TRY(add_to_join(planning, join, *each, err));
+    return true;
+}
+
+bool plan_asof_join_on(const Planning *planning, Plan *join, const Expr *condition, Error *err) {
+    ExprList conditions = {0};
+    TRY(split_condition(planning, condition, &conditions, err));
+    const Expr *order = NULL;
+    VEC_EACH (each, &conditions) {
+        if (order || expr_is_call(*each, "equals") || reads_left(join, *each) || reads_right(join, *each))
+            TRY(add_to_join(planning, join, *each, err));
+        else
+            order = *each;
+    }
+    bool is_less = order && (expr_is_call(order, "less") || expr_is_call(order, "lessOrEquals"));
+    bool is_greater = order && (expr_is_call(order, "greater") || expr_is_call(order, "greaterOrEquals"));
+    if (!(is_less || is_greater) || join->join.residual || !add_as_keys(planning, join, order))
+        return FAIL(err, ERR_INVALID_JOIN_ON_EXPRESSION,
+                    "the ON of an ASOF JOIN takes equalities and one of <, <=, > and >= between the two sides");
+    join->join.looks_ahead = is_less == reads_left(join, order->args[0]);
+    join->join.skips_equal = expr_is_call(order, "less") || expr_is_call(order, "greater");
     return true;
 }
 

@@ -78,8 +78,9 @@ SourceColumn *columns_find(const SourceColumns *columns, const char *name); /* T
 MUST_USE bool bind_alias(Scope *scope, Alias *alias, const Expr **out, Error *err);
 MUST_USE bool bind_identifier(Scope *scope, const AstExpr *ast, const Expr **out, Error *err);
 bool scope_knows(const Scope *scope, const AstExpr *identifier);
-/* Appends what `*` stands for. `names` may be NULL. */
-MUST_USE bool bind_asterisk(Scope *scope, const AstExpr *ast, ExprList *exprs, Schema *names, Error *err);
+/* For `*` and untuple. The second appends those columns; `names` may be NULL. */
+bool stands_for_columns(const AstExpr *ast);
+MUST_USE bool bind_columns(Scope *scope, const AstExpr *ast, ExprList *exprs, Schema *names, Error *err);
 const char *scope_result_name(Scope *scope, const AstExpr *ast);
 
 /* ---- bind.c and bind_*.c ---- */

@@ -82,6 +82,7 @@ static const SettingDef settings_table[] = {
     FIXED(insert_null_as_default, "1"),
     FIXED(join_any_take_last_row, "0"),
     FIXED(join_default_strictness, "ALL"),
+    FIXED(materialized_views_ignore_errors, "0"),
     FIXED(max_rows_to_read, "0"),
     FIXED(short_circuit_function_evaluation, "enable"),
     FIXED(timeout_overflow_mode, "throw"),
@@ -95,18 +96,25 @@ static const SettingDef settings_table[] = {
     IGNORED(cancel_http_readonly_queries_on_client_close, "0"),
     IGNORED(compile_aggregate_expressions, "0"),
     IGNORED(compile_expressions, "0"),
+    IGNORED(database_atomic_wait_for_drop_and_detach_synchronously, "0"),
+    IGNORED(distributed_product_mode, "deny"),
+    IGNORED(enable_filesystem_cache, "1"),
     IGNORED(enable_http_compression, "1"),
     IGNORED(enable_json_type, "1"),
+    IGNORED(enable_lightweight_delete, "1"),
     IGNORED(enable_optimize_predicate_expression, "1"),
     IGNORED(group_by_two_level_threshold, "100000"),
     IGNORED(group_by_two_level_threshold_bytes, "50000000"),
     IGNORED(http_headers_progress_interval_ms, "100"),
     IGNORED(http_zlib_compression_level, "3"),
     IGNORED(input_format_parallel_parsing, "1"),
+    IGNORED(insert_deduplicate, "1"),
     IGNORED(insert_distributed_sync, "0"),
+    IGNORED(insert_quorum, "0"),
     IGNORED(join_algorithm, "hash"),
     IGNORED(joined_subquery_requires_alias, "0"),
     IGNORED(lightweight_deletes_sync, "2"),
+    IGNORED(load_balancing, "random"),
     IGNORED(log_comment, ""),
     IGNORED(log_queries, "1"),
     IGNORED(max_bytes_before_external_group_by, "0"),
@@ -116,7 +124,9 @@ static const SettingDef settings_table[] = {
     IGNORED(max_final_threads, "0"),
     IGNORED(max_insert_block_size, "1048449"),
     IGNORED(max_insert_threads, "0"),
+    IGNORED(max_parser_depth, "1000"),
     IGNORED(max_partitions_per_insert_block, "100"),
+    IGNORED(max_query_size, "262144"),
     IGNORED(min_insert_block_size_bytes, "268402944"),
     IGNORED(min_insert_block_size_rows, "1048449"),
     IGNORED(mutations_sync, "0"),
@@ -126,15 +136,21 @@ static const SettingDef settings_table[] = {
     IGNORED(optimize_move_to_prewhere_if_final, "0"),
     IGNORED(optimize_on_insert, "1"),
     IGNORED(optimize_read_in_order, "1"),
+    IGNORED(optimize_skip_unused_shards, "0"),
+    IGNORED(optimize_throw_if_noop, "0"),
     IGNORED(optimize_trivial_count_query, "1"),
     IGNORED(optimize_use_implicit_projections, "1"),
     IGNORED(optimize_use_projections, "1"),
     IGNORED(output_format_parallel_formatting, "1"),
     IGNORED(parallel_view_processing, "0"),
+    IGNORED(prefer_localhost_replica, "1"),
     IGNORED(preferred_block_size_bytes, "1000000"),
     IGNORED(priority, "0"),
+    IGNORED(replication_alter_partitions_sync, "1"),
     IGNORED(select_sequential_consistency, "0"),
     IGNORED(send_progress_in_http_headers, "0"),
+    IGNORED(stream_flush_interval_ms, "7500"),
+    IGNORED(stream_poll_timeout_ms, "500"),
     IGNORED(use_query_cache, "0"),
     IGNORED(use_query_condition_cache, "0"),
     IGNORED(use_skip_indexes, "1"),
@@ -172,10 +188,11 @@ static bool refuse_value(const SettingDef *def, const char *text, const char *ex
 }
 
 static bool set_count(Settings *settings, const SettingDef *def, const char *text, Error *err) {
-    guint64 count;
-    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &count, NULL))
-        return refuse_value(def, text, "a whole number", err);
     uint64_t *field = (uint64_t *)((char *)settings + def->offset);
+    guint64 count = 0;
+    bool is_automatic = field == &settings->max_threads && g_str_has_prefix(text, "auto");
+    if (!is_automatic && !g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &count, NULL))
+        return refuse_value(def, text, "a whole number", err);
     if (field == &settings->max_block_size) {
         if (!count) return refuse_value(def, text, "a positive number", err);
         count = MIN(count, (guint64)BLOCK_ROWS_MAX);
@@ -251,6 +268,15 @@ static const char *current_value(const Settings *settings, const SettingDef *def
     case SETTING_ZONE: return timezone_name(settings->zone);
     default: return def->value;
     }
+}
+
+bool settings_restore(Settings *settings, const char *name, const Settings *defaults, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    Literal value = {LITERAL_STRING, .text = STR("")};
+    for (size_t i = 0; i < COUNT_OF(settings_table); i++)
+        if (!strcmp(settings_table[i].name, name))
+            value.text = str_from(current_value(defaults, &settings_table[i], arena));
+    return settings_set(settings, name, &value, err);
 }
 
 bool settings_describe(const Settings *settings, size_t index, Arena *arena, SettingInfo *out) {

@@ -33,6 +33,7 @@ Settings settings_default(const TimeZone *zone);
 /* A setting that only tunes ClickHouse's speed is accepted and changes nothing. One that would change a result that
  * riffle cannot give is refused by name. */
 MUST_USE bool settings_set(Settings *settings, const char *name, const Literal *value, Error *err);
+MUST_USE bool settings_restore(Settings *settings, const char *name, const Settings *defaults, Error *err);
 
 /* A row of system.settings. */
 typedef struct SettingInfo {

@@ -123,7 +123,8 @@ static bool settings_equal(AstSetting a, AstSetting b) {
 bool ast_query_equal(const AstQuery *a, const AstQuery *b) {
     if (a == b || !a || !b) return a == b;
     TRY(a->operation == b->operation && a->distinct == b->distinct && a->group_by_all == b->group_by_all &&
-        a->with_rollup == b->with_rollup && a->with_cube == b->with_cube && a->with_totals == b->with_totals);
+        a->with_rollup == b->with_rollup && a->with_cube == b->with_cube && a->with_totals == b->with_totals &&
+        a->has_grouping_sets == b->has_grouping_sets);
     TRY_EACH_EQUAL(a->operands, b->operands, ast_query_equal);
     TRY_EACH_EQUAL(a->with, b->with, aliased_equal);
     TRY_EACH_EQUAL(a->with_queries, b->with_queries, named_queries_equal);

@@ -38,6 +38,7 @@ typedef struct AstSetting {
     const char *name;
     Literal value;
     int64_t position;
+    bool is_default; /* `= DEFAULT`, which only a statement's own settings heed. To the others it is that text. */
 } AstSetting;
 typedef VEC(AstSetting) AstSettings;
 
@@ -45,6 +46,7 @@ typedef struct AstOrder {
     AstExpr *expr;
     bool descending;
     bool nulls_first;
+    bool says_nulls_last; /* Only its text depends on it. */
     bool with_fill;
     AstExpr *fill_from, *fill_to, *fill_step;
 } AstOrder;
@@ -106,6 +108,7 @@ struct AstExpr {
     AstNames except;
     AstExprList replace; /* The alias of each is the column that it replaces. */
     bool as_operator;    /* The call was written as an operator, or as [..] or (.., ..). Only its text depends on it. */
+    bool is_bare;        /* The call was written without brackets, as CURRENT_DATE is. Only its name depends on it. */
 };
 
 /* ---- SELECT ---- */
@@ -172,6 +175,7 @@ struct AstQuery {
     AstExpr *prewhere, *where;
     AstExprList group_by;
     bool group_by_all, with_rollup, with_cube, with_totals;
+    bool has_grouping_sets; /* Each item of `group_by` is then a call of tuple. */
     AstExpr *having;
     VEC(AstNamedWindow) windows;
     AstExpr *qualify;

@@ -36,6 +36,7 @@ static void write_order(Writer *w, const AstOrder *order) {
     write_text(w, order->expr ? "" : "ALL");
     write_text(w, order->descending ? " DESC" : " ASC");
     if (order->nulls_first) write_text(w, " NULLS FIRST");
+    if (order->says_nulls_last) write_text(w, " NULLS LAST");
     if (order->with_fill) write_text(w, " WITH FILL");
     write_optional(w, " FROM ", order->fill_from);
     write_optional(w, " TO ", order->fill_to);
@@ -173,10 +174,18 @@ static void write_with(Writer *w, const AstQuery *query) {
     write_break(w, " ");
 }
 
+static void write_grouping_sets(Writer *w, const AstExprList *sets) {
+    VEC_EACH (set, sets) {
+        write_text(w, set == sets->items ? " GROUPING SETS ((" : "), (");
+        write_exprs(w, &(*set)->args);
+    }
+    write_text(w, "))");
+}
+
 static void write_grouping(Writer *w, const AstQuery *query) {
     if (query->group_by_all || query->group_by.count)
         begin_clause(w, query->group_by_all ? "GROUP BY ALL" : "GROUP BY");
-    write_items(w, &query->group_by);
+    (query->has_grouping_sets ? write_grouping_sets : write_items)(w, &query->group_by);
     w->indent++;
     if (query->with_rollup) begin_clause(w, "WITH ROLLUP");
     if (query->with_cube) begin_clause(w, "WITH CUBE");

@@ -146,10 +146,10 @@ static AstExpr *parse_keyword(Parser *p) {
         return PARSER_CALL(p, position, function, parser_primary(p));
     }
     if (token_is_any(&p->token, "CURRENT_DATE CURRENT_TIMESTAMP")) {
-        const char *function = parser_at(p, "CURRENT_DATE") ? "today" : "now";
+        AstExpr *call = parser_call(p, position, arena_text(p->arena, p->token.text), NULL, 0);
         parser_advance(p);
-        parser_accept(p, "( )");
-        return parser_call(p, position, function, NULL, 0);
+        call->is_bare = !parser_accept(p, "( )");
+        return call;
     }
     return NULL;
 }

@@ -19,7 +19,9 @@ void parser_settings(Parser *p, AstSettings *settings) {
     do {
         AstSetting setting = {.position = parser_position(p), .value = {LITERAL_BOOL, .unsigned_value = 1}};
         setting.name = parser_name(p, "a setting's name");
-        if (parser_accept(p, "=") && !parse_map_setting(p, &setting.value)) {
+        if ((setting.is_default = parser_accept(p, "= DEFAULT"))) {
+            setting.value = (Literal){LITERAL_STRING, .text = STR("DEFAULT")};
+        } else if (parser_accept(p, "=") && !parse_map_setting(p, &setting.value)) {
             size_t begin = p->token.begin;
             bool is_parameter = parser_at(p, "{");
             AstExpr *value = parser_primary(p);
@@ -41,7 +43,7 @@ static AstOrder parse_direction(Parser *p, AstExpr *expr) {
     AstOrder order = {.expr = expr, .descending = parser_accept(p, "DESC") || parser_accept(p, "DESCENDING")};
     if (!order.descending && !parser_accept(p, "ASC")) parser_accept(p, "ASCENDING");
     order.nulls_first = parser_accept(p, "NULLS FIRST");
-    if (!order.nulls_first) parser_accept(p, "NULLS LAST");
+    order.says_nulls_last = !order.nulls_first && parser_accept(p, "NULLS LAST");
     parser_refuse(p, "COLLATE", "strings sort by their bytes; order by lower(x) to ignore case");
     return order;
 }
@@ -232,9 +234,25 @@ static void parse_joins(Parser *p, AstQuery *query) {
     }
 }
 
+static void parse_grouping_sets(Parser *p, AstQuery *query) {
+    query->has_grouping_sets = true;
+    do {
+        AstExpr *set = parser_call(p, parser_position(p), "tuple", NULL, 0);
+        if (parser_accept(p, "("))
+            parser_expr_list_to(p, &set->args, ")");
+        else
+            ARENA_PUSH(p->arena, &set->args, parser_aliased_expr(p));
+        ARENA_PUSH(p->arena, &query->group_by, set);
+    } while (parser_accept(p, ","));
+    parser_expect(p, ")");
+}
+
 static void parse_group_by(Parser *p, AstQuery *query) {
+    if (parser_accept(p, "GROUP BY GROUPING SETS (")) {
+        parse_grouping_sets(p, query);
+        return;
+    }
     if (parser_accept(p, "GROUP BY")) {
-        parser_refuse(p, "GROUPING SETS", "use WITH ROLLUP or WITH CUBE, or join the groupings with UNION ALL");
         query->with_rollup = parser_accept(p, "ROLLUP (");
         query->with_cube = !query->with_rollup && parser_accept(p, "CUBE (");
         bool parenthesised = query->with_rollup || query->with_cube;
@@ -277,6 +295,7 @@ static void skip_rows_word(Parser *p) {
 }
 
 static void parse_limits(Parser *p, AstQuery *query) {
+    if (query->limit) parser_refuse(p, "LIMIT", "the query already has TOP");
     if (parser_accept(p, "LIMIT")) {
         parse_limit_numbers(p, query);
         if (!query->limit_by.count && parser_accept(p, "BY")) {
@@ -312,7 +331,7 @@ static AstQuery *parse_select(Parser *p) {
     } else if (!(query->distinct = parser_accept(p, "DISTINCT"))) {
         parser_accept(p, "ALL");
     }
-    if (parser_after(p, p->token).kind == TOKEN_NUMBER) parser_refuse(p, "TOP", "end the query with LIMIT");
+    if (parser_after(p, p->token).kind == TOKEN_NUMBER && parser_accept(p, "TOP")) query->limit = parser_primary(p);
     parse_columns(p, &query->columns);
     if (parser_accept(p, "FROM")) query->from = parse_table(p);
     parse_joins(p, query);
@@ -343,17 +362,27 @@ static AstQuery *combine(Parser *p, AstQuery *left, AstQuery *chain, AstSetOpera
     return chain;
 }
 
-static bool accept_set_word(Parser *p, const char *word, const char *with_distinct) {
-    parser_refuse(p, with_distinct, "write SELECT DISTINCT in its first operand");
+/* With DISTINCT, the rows of *left lose their repeats first, which ends *chain. */
+static bool accept_set_word(Parser *p, const char *word, AstQuery **left, AstQuery **chain) {
     if (!parser_accept(p, word)) return false;
-    parser_accept(p, "ALL");
+    if (parser_accept(p, "ALL") || !parser_accept(p, "DISTINCT")) return true;
+    AstQuery *first = *left;
+    while (first->operands.count) first = first->operands.items[0];
+    AstQuery *distinct = ARENA_NEW(p->arena, AstQuery);
+    *distinct = (AstQuery){first->position, .with = first->with, .with_queries = first->with_queries, .distinct = true};
+    first->with.count = first->with_queries.count = 0; /* Moved, since the other operands must still see them. */
+    ARENA_PUSH(p->arena, &distinct->columns, parser_node(p, AST_ASTERISK, first->position));
+    distinct->from = arena_copy(p->arena, &(AstTable){first->position, .subquery = *left}, sizeof(AstTable));
+    parser_add_level(p);
+    *left = distinct;
+    *chain = NULL;
     return true;
 }
 
 /* INTERSECT binds more tightly than UNION and EXCEPT. */
 static AstQuery *parse_intersections(Parser *p, AstQuery *left) {
     AstQuery *chain = NULL;
-    while (accept_set_word(p, "INTERSECT", "INTERSECT DISTINCT"))
+    while (accept_set_word(p, "INTERSECT", &left, &chain))
         left = chain = combine(p, left, chain, AST_INTERSECT, parse_select(p));
     return left;
 }
@@ -366,7 +395,7 @@ AstQuery *parser_set_operations(Parser *p, AstQuery *first) {
             operation = parser_accept(p, "DISTINCT") ? AST_UNION_DISTINCT : AST_UNION_ALL;
             if (operation == AST_UNION_ALL && !parser_accept(p, "ALL"))
                 parser_fail(p, parser_position(p), ERR_EXPECTED_ALL_OR_DISTINCT, "write UNION ALL or UNION DISTINCT");
-        } else if (!accept_set_word(p, "EXCEPT", "EXCEPT DISTINCT")) {
+        } else if (!accept_set_word(p, "EXCEPT", &left, &chain)) {
             return left;
         }
         left = chain = combine(p, left, chain, operation, parse_intersections(p, parse_select(p)));

@@ -57,6 +57,8 @@ static void parse_named_object(Parser *p, AstStatement *statement, bool kind_req
     statement->object = parser_object_kind(p, kind_required);
     statement->if_exists = parser_accept(p, statement->kind == AST_ATTACH ? "IF NOT EXISTS" : "IF EXISTS");
     statement->table = parser_object_name(p, statement->object);
+    while (statement->kind == AST_DROP && statement->object != AST_OBJECT_DATABASE && parser_accept(p, ","))
+        ARENA_PUSH(p->arena, &statement->more_tables, parser_object_name(p, statement->object));
     /* Every change is synchronous, and a detached table stays so until it is attached. */
     parser_accept(p, "PERMANENTLY");
     if (!parser_accept(p, "SYNC")) parser_accept(p, "NO DELAY");
@@ -132,6 +134,15 @@ static void parse_seek(Parser *p, AstSystem *system) {
     }
 }
 
+/* DROP MARK CACHE and its many kin. */
+static bool accept_drop_cache(Parser *p) {
+    if (!parser_accept(p, "DROP") && !parser_accept(p, "CLEAR")) return false;
+    while (p->token.kind == TOKEN_WORD && !parser_at(p, "CACHE")) parser_advance(p);
+    parser_expect(p, "CACHE");
+    parser_refuse_cluster(p);
+    return true;
+}
+
 static void parse_system(Parser *p, AstStatement *statement) {
     typedef enum { NO_TABLE, MAY_NAME_TABLE, NAMES_TABLE } Naming;
     static const struct {
@@ -178,7 +189,8 @@ static void parse_system(Parser *p, AstStatement *statement) {
         if (system->kind == AST_SYSTEM_SET_FAKE_TIME) system->time = parser_string(p, "a time");
         return;
     }
-    parser_expected(p, "a command such as FLUSH LOGS, RELOAD DICTIONARY or REFRESH VIEW");
+    *system = (AstSystem){AST_SYSTEM_DROP_CACHE, "DROP CACHE"};
+    if (!accept_drop_cache(p)) parser_expected(p, "a command such as FLUSH LOGS, RELOAD DICTIONARY or REFRESH VIEW");
 }
 
 static void parse_backup(Parser *p, AstStatement *statement) {

@@ -168,6 +168,7 @@ typedef struct AstInsert {
 
 typedef enum AstSystemKind {
     AST_SYSTEM_FLUSH_LOGS,
+    AST_SYSTEM_DROP_CACHE,
     AST_SYSTEM_RELOAD_DICTIONARY, /* Here and below, no table means all of them. */
     AST_SYSTEM_REFRESH_VIEW,
     AST_SYSTEM_WAIT_VIEW,
@@ -230,7 +231,8 @@ typedef struct AstStatement {
     AstSettings settings; /* For this statement, besides those inside a query. */
 
     AstObjectKind object;
-    AstTableName table; /* A database or a function has only table.name. */
+    AstTableName table;            /* A database or a function has only table.name. */
+    VEC(AstTableName) more_tables; /* DROP TABLE a, b. */
     bool if_exists;
     AstQuery *query;
     AstCreate *create;

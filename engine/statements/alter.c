@@ -250,8 +250,13 @@ static bool drop_partition(Altering *a, Error *err) {
     return change_drop_partition(a->change, a->object, partition, err);
 }
 
+static bool bind_over_rows(const Altering *a, const AstExpr *ast, const Expr **out, Error *err) {
+    const Object *object = a->object;
+    return expr_bind_in_table(&a->planning, ast, object->database, object->name, &object->table->declared, out, err);
+}
+
 static bool bind_condition(const Altering *a, const Expr **out, Error *err) {
-    TRY(expr_bind(&a->planning, a->command->where, &a->object->table->declared, out, err));
+    TRY(bind_over_rows(a, a->command->where, out, err));
     const Type *type = (*out)->type;
     return type_is_integer(type) || type_is_float(type) || type->kind == TYPE_NOTHING ||
            FAIL_AT(err, a->command->where->position, ERR_ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER,
@@ -298,7 +303,7 @@ static bool update_rows(Altering *a, Error *err) {
     for (size_t i = 0; i < table->declared_count; i++) {
         if (!update.values[i] || table->columns.items[i].default_kind == AST_DEFAULT_ALIAS) continue;
         const Expr *value;
-        TRY(expr_bind(&a->planning, update.values[i], &table->declared, &value, err));
+        TRY(bind_over_rows(a, update.values[i], &value, err));
         TRY(expr_cast_to_store(&a->planning, value, table->declared.items[i].type, &values[i], err));
     }
     return bind_condition(a, &where, err) && change_update(a->change, a->object, values, where, err);

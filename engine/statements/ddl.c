@@ -79,9 +79,9 @@ static bool drop_object(Change *change, const Object *object, Error *err) {
     return true;
 }
 
-bool run_drop(Run *run, const Planning *planning, Change *change, Error *err) {
+static bool drop_subject(const AstStatement *statement, const Planning *planning, Change *change, Error *err) {
     const Object *object;
-    TRY(find_subject(run->statement, planning, &object, err));
+    TRY(find_subject(statement, planning, &object, err));
     if (!object) return true;
     TRY(drop_object(change, object, err));
     if (object->create->kind == AST_OBJECT_DATABASE) {
@@ -91,6 +91,17 @@ bool run_drop(Run *run, const Planning *planning, Change *change, Error *err) {
         }
     }
     return change_rebuild(change, NULL, err);
+}
+
+bool run_drop(Run *run, const Planning *planning, Change *change, Error *err) {
+    AstStatement each = *run->statement;
+    TRY(drop_subject(&each, planning, change, err));
+    VEC_EACH (name, &each.more_tables) {
+        Planning draft = planning_in(planning, change);
+        each.table = *name;
+        TRY(drop_subject(&each, &draft, change, err));
+    }
+    return true;
 }
 
 static bool set_detached(Change *change, const Object *object, bool detached, Error *err) {

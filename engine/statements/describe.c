@@ -61,7 +61,9 @@ bool run_describe(Run *run, Error *err) {
         AUTO(buffer) Buffer codecs = {0};
         format_codecs(&codecs, &column->codecs);
         rows_add_text(&rows, column->name);
-        rows_add_text(&rows, column->type);
+        const Type *type;
+        TRY(type_parse(str_from(column->type), &type, err));
+        rows_add_text(&rows, type->child_count ? type_name_on_lines(run->arena, type) : column->type);
         rows_add_text(&rows, ast_default_keyword(column->default_kind));
         rows_add_text(&rows, column->default_value ? ast_expr_text(run->arena, column->default_value) : NULL);
         rows_add_text(&rows, column->comment);

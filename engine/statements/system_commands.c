@@ -41,12 +41,10 @@ static bool act_on_each(Run *run, bool (*suits)(const Object *object), const cha
     return true;
 }
 
-/* Merging changes no result, so one switch serves every table. */
 static bool set_merges_stopped(Run *run, bool stopped, Error *err) {
-    const Object *table;
+    const Object *table = NULL;
     if (run->statement->table.name) TRY(require_storage(&run->planning, &run->statement->table, &table, err));
-    run->engine->merges_stopped = stopped;
-    if (!stopped) engine_notify(run->engine, EVENT_UPKEEP_WANTED);
+    engine_set_merges_stopped(run->engine, table, stopped);
     return true;
 }
 
@@ -126,6 +124,7 @@ bool run_system(Run *run, Error *err) {
     const AstSystem *system = &run->statement->system;
     switch (system->kind) {
     case AST_SYSTEM_FLUSH_LOGS: return true; /* The logs are never behind. */
+    case AST_SYSTEM_DROP_CACHE: return true; /* No query reads through one. */
     case AST_SYSTEM_RELOAD_DICTIONARY: return act_on_each(run, is_dictionary, "a dictionary", err);
     case AST_SYSTEM_REFRESH_VIEW:
     case AST_SYSTEM_WAIT_VIEW:

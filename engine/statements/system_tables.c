@@ -14,13 +14,17 @@ enum { NS_PER_US = 1000 };
 
 static void fill_one(const SystemScan *scan) { rows_add_number(scan->rows, 0); }
 
+/* Tools poll system.mutations until an ALTER is done, which here it is once it has been answered. */
+static void fill_mutations(const SystemScan *scan) {}
+
 typedef struct FunctionRow {
     const char *name, *alias_to, *create_query, *doc, *example, *example_result;
     bool is_aggregate, any_case;
+    const char *family;
 } FunctionRow;
 
-/* The last columns of system.functions are empty. They are there because editors select them. */
-enum { UNDOCUMENTED_FUNCTION_COLUMNS = 4 };
+/* Some columns of system.functions are empty. They are there because editors select them. */
+enum { UNDOCUMENTED_FUNCTION_COLUMNS = 3 };
 
 static void add_function(const SystemScan *scan, const FunctionRow *function) {
     rows_add_text(scan->rows, function->name);
@@ -34,6 +38,7 @@ static void add_function(const SystemScan *scan, const FunctionRow *function) {
     rows_add_text(scan->rows, function->example_result);
     rows_add_text(scan->rows, function->example);
     for (size_t i = 0; i < UNDOCUMENTED_FUNCTION_COLUMNS; i++) rows_add_text(scan->rows, NULL);
+    rows_add_text(scan->rows, function->family);
 }
 
 static void add_function_and_aliases(const SystemScan *scan, FunctionRow function, const char *const *aliases,
@@ -46,14 +51,23 @@ static void add_function_and_aliases(const SystemScan *scan, FunctionRow functio
 static void fill_functions(const SystemScan *scan) {
     const FunctionDef *def;
     for (size_t i = 0; (def = function_at(i)); i++) {
-        FunctionRow row = {def->name, .doc = def->doc, def->example.expression, def->example.result,
-                           .any_case = def->flags & FUNCTION_ANY_CASE};
+        FunctionRow row = {def->name,
+                           .doc = def->doc,
+                           def->example.expression,
+                           def->example.result,
+                           .any_case = def->flags & FUNCTION_ANY_CASE,
+                           function_family(def)};
         add_function_and_aliases(scan, row, def->aliases, COUNT_OF(def->aliases));
     }
     const AggregateDef *aggregate;
     for (size_t i = 0; (aggregate = aggregate_at(i)); i++) {
-        FunctionRow row = {aggregate->name,           .doc = aggregate->doc, aggregate->example.expression,
-                           aggregate->example.result, .is_aggregate = true,  aggregate->flags & AGGREGATE_ANY_CASE};
+        FunctionRow row = {aggregate->name,
+                           .doc = aggregate->doc,
+                           aggregate->example.expression,
+                           aggregate->example.result,
+                           .is_aggregate = true,
+                           aggregate->flags & AGGREGATE_ANY_CASE,
+                           "aggregate"};
         add_function_and_aliases(scan, row, aggregate->aliases, COUNT_OF(aggregate->aliases));
     }
     VEC_EACH (object, &scan->catalog->objects)
@@ -175,6 +189,10 @@ static const SystemTable *const tables[] = {
                          "members UInt64, entered UInt64, exited UInt64",
                          fill_segments},
     &(const SystemTable){"one", "dummy UInt8", fill_one},
+    &(const SystemTable){"mutations",
+                         "database String, table String, mutation_id String, command String, create_time DateTime, "
+                         "parts_to_do Int64, is_done UInt8, latest_fail_reason String",
+                         fill_mutations},
     &(const SystemTable){"functions",
                          "name String, is_aggregate UInt8, case_insensitive UInt8, alias_to String, create_query "
                          "String, origin Enum8('System' = 0, 'SQLUserDefined' = 1), description String, "

@@ -41,6 +41,7 @@ static const char *const tuning_settings[] = {
     "min_compress_block_size",
     "min_index_granularity_bytes",
     "min_rows_for_wide_part",
+    "number_of_free_entries_in_pool_to_execute_mutation",
     "old_parts_lifetime",
     "replicated_deduplication_window",
     "parts_to_delay_insert",
@@ -48,6 +49,8 @@ static const char *const tuning_settings[] = {
     "ratio_of_defaults_for_sparse_serialization",
     "storage_policy",
     "ttl_only_drop_parts",
+    "use_minimalistic_part_header_in_zookeeper",
+    "write_final_mark",
 };
 
 enum { GRANULE_ROWS_MAX = 1 << 16 };

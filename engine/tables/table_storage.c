@@ -109,11 +109,17 @@ static const char *lasting_name(const TablePlanner *planner, const AstExpr *ast,
     return arena_text(planner->planning->arena, buffer_str(&name));
 }
 
+/* These become Bloom filters of whole values, which serve = and IN but not searches within a text. */
+static bool indexes_text(const AstExpr *type) {
+    return ast_is_call(type, "tokenbf_v1") || ast_is_call(type, "ngrambf_v1");
+}
+
 static bool read_error_rate(const AstExpr *type, double *rate, Error *err) {
     const double set_rate = 0.0001, bloom_rate = 0.025;
     if (ast_is_call(type, "minmax")) return true;
     *rate = ast_is_call(type, "set") ? set_rate : bloom_rate;
     if (ast_is_call(type, "set")) return true;
+    if (indexes_text(type)) return true;
     if (!ast_is_call(type, "bloom_filter")) {
         error_set(err, ERR_INCORRECT_QUERY, "the index type %s is not supported", excerpt(str_from(type->name)).text);
         return WITH_HINT(err, "there are minmax, set and bloom_filter");
@@ -138,7 +144,8 @@ static bool plan_index(TablePlanner *planner, const AstIndex *index, Error *err)
         if (element->child_count)
             return FAIL_AT(err, ast->position, ERR_BAD_ARGUMENTS, "values of type %s cannot be indexed",
                            expr->type->name);
-        bool with_bounds = !ast_is_call(index->type, "bloom_filter") && element == expr->type;
+        bool with_bounds =
+            !ast_is_call(index->type, "bloom_filter") && !indexes_text(index->type) && element == expr->type;
         summarise(planner, expr, lasting_name(planner, ast, expr), with_bounds, error_rate)->is_index = true;
     }
     return true;

@@ -183,6 +183,33 @@ const Type *type_tuple(const Type *const *fields, const char *const *names_or_nu
     return type_intern(&draft, &name);
 }
 
+static void write_on_lines(Buffer *out, const Type *type, int depth) {
+    enum { INDENT_SPACES = 4 };
+    if (!type->child_count || type->simple_aggregate) {
+        buffer_append_text(out, type->name);
+        return;
+    }
+    buffer_append_text(out, type->kind == TYPE_ARRAY ? "Array(" : type->kind == TYPE_MAP ? "Map(" : "Tuple(");
+    const Type *parent = type->kind == TYPE_MAP ? type->children[0] : type;
+    bool is_named = type->field_names;
+    for (size_t i = 0; i < parent->child_count; i++) {
+        if (i) buffer_append_text(out, is_named ? "," : ", ");
+        if (is_named) {
+            buffer_printf(out, "\n%*s", INDENT_SPACES * (depth + 1), "");
+            print_identifier(out, str_from(type->field_names[i]));
+            buffer_append_char(out, ' ');
+        }
+        write_on_lines(out, parent->children[i], depth + is_named);
+    }
+    buffer_append_char(out, ')');
+}
+
+const char *type_name_on_lines(Arena *arena, const Type *type) {
+    AUTO(buffer) Buffer name = {0};
+    write_on_lines(&name, type, 0);
+    return arena_text(arena, buffer_str(&name));
+}
+
 const Type *type_simple_aggregate(const char *function, const Type *type) {
     AUTO(buffer) Buffer name = {0};
     buffer_printf(&name, "SimpleAggregateFunction(%s, %s)", function, type->name);

@@ -3,6 +3,7 @@
  * Nullable and LowCardinality are flags and not wrappers: the `kind` of Nullable(Int8) is TYPE_INT8. */
 #pragma once
 
+#include "engine/base/arena.h"
 #include "engine/base/error.h"
 #include "engine/types/literal.h"
 
@@ -125,6 +126,9 @@ const Type *type_with_low_cardinality(const Type *type, bool low_cardinality);
 static inline const Type *type_nullable(const Type *type) { return type_with_nullable(type, true); }
 
 const Type *type_without_low_cardinality(const Type *type); /* At any depth. */
+
+/* The name as toTypeName and DESCRIBE show it, with a line for each field of a named tuple. */
+const char *type_name_on_lines(Arena *arena, const Type *type);
 
 /* Reads a type's name, in ClickHouse's spelling or standard SQL's. */
 MUST_USE bool type_parse(Str text, const Type **out, Error *err);

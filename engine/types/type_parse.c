@@ -395,7 +395,22 @@ static Str take_type_name(Parser *parser) {
 }
 
 /* Skips the sizes in VARCHAR(255) and INT(11) UNSIGNED, which ClickHouse ignores too. */
+/* The limits only say how ClickHouse stores paths. Typed and skipped paths would change what is read. */
+static bool read_json_limits(Parser *parser) {
+    if (!accept(parser, '(') || accept(parser, ')')) return true;
+    do {
+        if (!is_listed(parser, "|max_dynamic_paths|max_dynamic_types|", take_word(parser, ""))) {
+            error_set(parser->err, ERR_NOT_IMPLEMENTED, "JSON with typed or skipped paths is not supported");
+            return WITH_HINT(parser->err, "write JSON alone, and convert a path where it is read, as in j.a.b::UInt32");
+        }
+        int64_t limit;
+        TRY(expect(parser, '=') && read_integer(parser, "this limit", 0, INT32_MAX, &limit));
+    } while (accept(parser, ','));
+    return expect(parser, ')');
+}
+
 static bool finish_simple(Parser *parser, const Type **type) {
+    if ((*type)->kind == TYPE_JSON) return read_json_limits(parser);
     if (peek(parser) != '(') return true;
     if (!type_is_number(*type) && (*type)->kind != TYPE_STRING)
         return FAIL(parser->err, ERR_NOT_IMPLEMENTED, "the type %s takes no parameters", (*type)->name);

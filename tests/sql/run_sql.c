@@ -44,7 +44,8 @@ static Str after_mark(Str line) { return str_slice(line, MIN(strlen("--> "), lin
 
 static void report(FileRun *run, size_t line_number, Str subject) {
     run->failures++;
-    printf("%s:%zu: %.*s", run->path, line_number, STR_ARG(take_line(&subject)));
+    Str first_line = take_line(&subject);
+    printf("%s:%zu: %.*s", run->path, line_number, STR_ARG(first_line));
     if (run->block_size) printf("  [max_block_size = %s]", run->block_size);
     putchar('\n');
 }

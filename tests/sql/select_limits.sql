@@ -2,7 +2,7 @@
 -- What a SELECT is refused for, and what EXPLAIN shows.
 SELECT count() FROM numbers(3) GROUP BY number WITH TOTALS;
 --! NOT_IMPLEMENTED
-SELECT 1 FROM numbers(3) AS a ASOF JOIN numbers(3) AS b ON a.number = b.number AND a.number > b.number;
+SELECT 1 FROM numbers(3) AS a ASOF FULL JOIN numbers(3) AS b ON a.number = b.number AND a.number > b.number;
 --! NOT_IMPLEMENTED
 SELECT (SELECT n) FROM (SELECT number AS n FROM numbers(3));
 --! NOT_IMPLEMENTED
