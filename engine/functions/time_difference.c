@@ -62,6 +62,12 @@ static Position position_in(IntervalUnit unit, int64_t local, int64_t nanosecond
     return (Position){(date.month - 1) % unit_length(unit) * MONTH_DAYS_MAX + date.day, nanosecond};
 }
 
+/* For weeks, ClickHouse goes on to the minutes whenever the hours are equal, even if the weekdays are not. */
+static bool falls_short_within_hour(Position earlier, Position later) {
+    const int64_t hour = (int64_t)SECONDS_PER_HOUR * NS_PER_SECOND;
+    return earlier.nanosecond / hour == later.nanosecond / hour && earlier.nanosecond > later.nanosecond;
+}
+
 /* The last boundary does not count if the later time lies less far into its unit than the earlier. */
 static bool count_whole_units(const Strip *strip, Error *err) {
     const Difference *difference = strip->data;
@@ -87,6 +93,7 @@ static bool count_whole_units(const Strip *strip, Error *err) {
         size_t earlier = backwards, first_by_day = backwards && difference->unit != UNIT_WEEK;
         bool falls_short = at[0].day != at[1].day ? at[first_by_day].day > at[!first_by_day].day
                                                   : at[earlier].nanosecond > at[!earlier].nanosecond;
+        if (difference->unit == UNIT_WEEK) falls_short |= falls_short_within_hour(at[earlier], at[!earlier]);
         if (falls_short) out[i] += backwards ? 1 : UINT64_MAX;
     }
     return true;

@@ -151,10 +151,11 @@ static bool refuse_unknown(const Scope *scope, const AstExpr *ast, Error *err) {
     if (scope_find_alias(scope, ast->name))
         return FAIL(err, ERR_UNKNOWN_IDENTIFIER, "%s is defined in terms of itself, and no column has that name",
                     name.text);
-    if (g_strv_contains((const char *[]){"_part", "_partition_id", "_partition_value", "_part_offset", NULL},
-                        ast->name)) {
+    if (g_strv_contains(
+            (const char *[]){"_part", "_partition_id", "_partition_value", "_part_offset", "_sample_factor", NULL},
+            ast->name)) {
         error_set(err, ERR_NOT_IMPLEMENTED, "the virtual column %s is not supported", name.text);
-        return WITH_HINT(err, "use the PARTITION BY expression, or read system.parts");
+        return WITH_HINT(err, "compute it from the table's keys, or read system.parts");
     }
     Suggestion suggestion = {.wanted = ast->parts.items[ast->parts.count - 1]};
     VEC_EACH (column, &scope->columns) suggestion_offer(&suggestion, column->name);

@@ -77,6 +77,7 @@ static const SettingDef settings_table[] = {
     FIXED(flatten_nested, "1"),
     FIXED(group_by_use_nulls, "0"),
     FIXED(input_format_defaults_for_omitted_fields, "1"),
+    FIXED(input_format_import_nested_json, "0"),
     FIXED(input_format_null_as_default, "1"),
     FIXED(input_format_skip_unknown_fields, "1"),
     FIXED(insert_null_as_default, "1"),

@@ -90,11 +90,11 @@ bool session_set(Session *session, const char *name, Str value, Error *err) {
     return settings_set(&session->settings, name, &(Literal){LITERAL_STRING, .text = {text, value.size}}, err);
 }
 
-static bool apply_settings(Run *run, Error *err) {
-    VEC_EACH (change, &run->statement->settings) {
+static bool apply_settings(const Engine *engine, Settings *settings, const AstSettings *changes, Error *err) {
+    VEC_EACH (change, changes) {
         if (g_str_has_prefix(change->name, parameter_prefix)) continue;
-        bool is_set = change->is_default ? settings_restore(&run->settings, change->name, &run->engine->settings, err)
-                                         : settings_set(&run->settings, change->name, &change->value, err);
+        bool is_set = change->is_default ? settings_restore(settings, change->name, &engine->settings, err)
+                                         : settings_set(settings, change->name, &change->value, err);
         if (!is_set) return WITH_POSITION(err, change->position);
     }
     return true;
@@ -113,7 +113,7 @@ static bool run_set(Session *session, const Run *run, Error *err) {
             buffer_append_str(&text, setting->value.text);
         TRY(session_set(session, setting->name, buffer_str(&text), err));
     }
-    return apply_settings(&session->settings, &run->statement->settings, err);
+    return apply_settings(run->engine, &session->settings, &run->statement->settings, err);
 }
 
 static const struct {
@@ -168,7 +168,7 @@ static bool dispatch(Session *session, Run *run, Error *err) {
                     session->user->read_only ? "user" : "request");
     /* A statement must be able to start at the memory limit: it may be the DROP that makes room. */
     TRY(exec_check(&run->exec, err) || err->code == ERR_MEMORY_LIMIT_EXCEEDED);
-    TRY(apply_settings(run, err));
+    TRY(apply_settings(run->engine, &run->settings, &statement->settings, err));
     if (statement->kind == AST_SET) return run_set(session, run, err);
     if (statement->kind == AST_USE) return session_use(session, statement->table.name, err);
 

@@ -58,7 +58,8 @@ def main() -> int:
                     print(f"seed {seed}: {difference.sql}\n    {difference.detail[:DETAIL_CHARACTERS]}", flush=True)
             seed += 1
     print(f"{comparison.compared} cases compared, {len(comparison.differences)} differ; "
-          f"ClickHouse refused {comparison.unanswered} more")
+          f"{comparison.excused} more only in LowCardinality beside a constant; "
+          f"ClickHouse refused {comparison.unanswered} others")
     return int(bool(comparison.differences))
 
 

@@ -1,5 +1,6 @@
 """Asks both servers, and narrows a difference down to its smallest cause."""
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Callable, NamedTuple, Optional, Sequence
 
@@ -9,6 +10,7 @@ from tests.support.server import ServerError, ServerProcess
 
 FORMAT = "TabSeparatedWithNamesAndTypes"
 HEADER_LINES = 2
+LOW_CARDINALITY = re.compile(r"LowCardinality\(((?:Nullable\(\w+\))|\w+)\)")
 FLOAT_TOLERANCE = 1e-12
 
 
@@ -38,6 +40,11 @@ def are_close(ours: str, theirs: str) -> bool:
         return False
 
 
+def without_low_cardinality(answer: Answer) -> Answer:
+    return Answer([(name, LOW_CARDINALITY.sub(r"\1", type_name), *values) for name, type_name, *values in answer.columns],
+                  answer.error)
+
+
 def describe_difference(ours: Answer, theirs: Answer) -> Optional[str]:
     if ours.error:
         return ours.error
@@ -62,6 +69,7 @@ class Comparison:
     clickhouse: ClickHouse
     compared: int = 0
     unanswered: int = 0  # ClickHouse refused these, so there was nothing to compare with.
+    excused: int = 0
     differences: list[Difference] = field(default_factory=list)
 
     def run_on_both(self, statement: str) -> None:
@@ -97,13 +105,24 @@ class Comparison:
             self.unanswered += 1
             return
         self.compared += 1
-        if detail := describe_difference(ours, theirs):
+        if detail := self._unlisted_difference(case, ours, theirs):
             self.differences.append(self._smallest_cause(case) or Difference(case.sql, case.form, detail))
+
+    def _unlisted_difference(self, case: Node, ours: Answer, theirs: Answer) -> Optional[str]:
+        """LowCardinality may differ where only one of the two sees that an argument is constant."""
+        detail = describe_difference(ours, theirs)
+        if detail and not describe_difference(without_low_cardinality(ours), without_low_cardinality(theirs)):
+            calls = [part for part in case.bottom_up() if part.children and part is not case and "(" in part.form]
+            for answer in (ask(self.riffle.sql, select([call])) for call in calls):
+                if not answer.error and len(set(answer.columns[0][HEADER_LINES:])) == 1:
+                    self.excused += 1
+                    return None
+        return detail
 
     def _smallest_cause(self, case: Node) -> Optional[Difference]:
         for part in case.bottom_up():
             if part.children and part is not case:
                 ours, theirs = self.answers(select([part]))
-                if not theirs.error and (detail := describe_difference(ours, theirs)):
+                if not theirs.error and (detail := self._unlisted_difference(part, ours, theirs)):
                     return Difference(part.sql, part.form, detail)
         return None
