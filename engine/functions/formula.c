@@ -13,8 +13,7 @@ static bool bind_formula(const Planning *planning, Call *call, Error *err) {
         __VA_ARGS__                                                                                             \
     }
 
-const FunctionDef formula_functions[] = {
-    /* Numbers */
+const FunctionDef math_formula_functions[] = {
     {FORMULA("clamp", 3, "if(throwIf(b > c, 'the minimum is above the maximum'), a, greatest(b, least(a, c)))"),
      .doc = "A value, moved into the range from a minimum to a maximum.", .example = {"clamp(5, 1, 3)", "3"}},
     {FORMULA("sqr", 1, "a * a"), .flags = FUNCTION_ANY_CASE, .doc = "The square.", .example = {"sqr(3)", "9"}},
@@ -49,7 +48,10 @@ const FunctionDef formula_functions[] = {
              "cos(radians(d)) * pow(sin(radians(c - a) / 2), 2))))"),
      .doc = "The metres between two pairs of longitude and latitude, on a sphere.",
      .example = {"round(greatCircleDistance(0, 0, 1, 0), -3)", "111000"}},
-    /* Strings */
+    {0},
+};
+
+const FunctionDef string_formula_functions[] = {
     {FORMULA("basename", 1, "extract(a, '([^/\\\\\\\\]*)\\\\z')"), .doc = "What follows the last slash or backslash.",
      .example = {"basename('/a/b.c')", "b.c"}},
     {FORMULA("firstLine", 1, "extract(a, '^([^\\\\r\\\\n]*)')"), .doc = "The text before the first line break.",
@@ -66,10 +68,17 @@ const FunctionDef formula_functions[] = {
     {FORMULA("multiSearchFirstPosition", 2, "arrayMin(arrayFilter(found -> found > 0, multiSearchAllPositions(a, b)))"),
      .doc = "The leftmost position of any of some strings, or 0.",
      .example = {"multiSearchFirstPosition('hello', ['lo', 'el'])", "2"}},
+    {0},
+};
+
+const FunctionDef json_formula_functions[] = {
     {FORMULA("JSONArrayLength", 1, "if(JSONType(a) = 'Array', JSONLength(a), NULL)"), .aliases = {"JSON_ARRAY_LENGTH"},
      .doc = "The length of a JSON array, or NULL for any other text.",
      .example = {"JSONArrayLength('[1, [2, 3]]')", "2"}},
-    /* Dates and times */
+    {0},
+};
+
+const FunctionDef time_formula_functions[] = {
     {FORMULA("toDaysInMonth", 1, "toDayOfMonth(toLastDayOfMonth(a))"), .doc = "The number of days in the month.",
      .example = {"toDaysInMonth(toDate('2024-02-01'))", "29"}},
     {FORMULA("YYYYMMDDToDate", 1, "makeDate(intDiv(a, 10000), intDiv(a, 100) % 100, a % 100)"),
@@ -97,7 +106,10 @@ const FunctionDef formula_functions[] = {
          "arrayMap(slot -> a - toUInt32(a) + slot * c, range(intDiv(toUInt32(a), c), intDiv(toUInt32(a) + b, c) + 1))"),
      .doc = "The starts of the slots, of half an hour or of so many seconds, that a DateTime and a duration touch.",
      .example = {"timeSlots(toDateTime(2000), toUInt32(2000))", "['1970-01-01 00:30:00','1970-01-01 01:00:00']"}},
-    /* Arrays and maps */
+    {0},
+};
+
+const FunctionDef array_formula_functions[] = {
     {FORMULA("arrayRemove", 2, "arrayFilter(x -> NOT isNotDistinctFrom(x, b), a)"), .aliases = {"array_remove"},
      .flags = FUNCTION_SEES_NULLS, .doc = "An array without the elements that equal a value.",
      .example = {"arrayRemove([1, 2, 1], 1)", "[2]"}},
@@ -114,6 +126,10 @@ const FunctionDef formula_functions[] = {
              "arrayMap(start -> arraySlice(a, start + 1, b), range(length(a) - b + 1 + throwIf(b < 1 OR b > length(a), "
              "'no run has that length')))"),
      .doc = "Every run of so many elements.", .example = {"arrayShingles([1, 2, 3], 2)", "[[1,2],[2,3]]"}},
+    {0},
+};
+
+const FunctionDef map_formula_functions[] = {
     {FORMULA("mapContainsValue", 2, "has(mapValues(a), b)"), .doc = "Whether a map has a value.",
      .example = {"mapContainsValue(map('a', 2), 2)", "1"}},
     {FORMULA("mapContainsKeyLike", 2, "arrayExists(key -> key LIKE b, mapKeys(a))"),
