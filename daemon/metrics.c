@@ -144,11 +144,32 @@ static void write_sources(Exposition *page, const SourceStatusList *sources) {
     write_partitions(page, &list);
 }
 
+static void write_outbox(Exposition *page, const ProducersStatus *outbox) {
+    static const CountFamily families[] = {
+        {"output_waiting_messages", offsetof(OutputStatus, waiting_messages), "Messages in the outbox."},
+        {"output_messages_total", offsetof(OutputStatus, messages), "Messages sent."},
+        {"output_transactions_total", offsetof(OutputStatus, transactions), "Kafka transactions that carried them."},
+        {"output_dead_letters_total", offsetof(OutputStatus, dead_letters), "Messages that the topic refused."},
+        {0},
+    };
+    write_one(page, "outbox_stored_bytes", (double)outbox->stored_bytes, "Size of the messages that wait to be sent.");
+    write_one(page, "outbox_limit_bytes", (double)outbox->max_bytes, "The size at which ingestion pauses.");
+    LabelledList list = {0};
+    VEC_EACH (output, &outbox->outputs) {
+        const char *labels = table_labels(page, output->database, output->name);
+        labels =
+            exposition_label(page, exposition_label(page, labels, "brokers", output->brokers), "topic", output->topic);
+        ARENA_PUSH(page->arena, &list, (Labelled){labels, output});
+    }
+    write_counts(page, families, &list);
+}
+
 void metrics_write(const Overview *overview, Buffer *out) {
     Exposition page = {out, overview->arena};
     write_process(&page, overview);
     write_commits(&page, &overview->engine);
     write_queries(&page, &overview->engine);
     write_sources(&page, &overview->sources);
+    write_outbox(&page, &overview->outbox);
     write_tables(&page, &overview->engine);
 }

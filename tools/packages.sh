@@ -7,7 +7,10 @@ build_packages=(
     libcrypt-dev liblz4-dev zlib1g-dev
 )
 test_packages=(check curl maven openssl python3-confluent-kafka python3-pytest)
+# For the tests of the console, the prompt, the metrics, the unit and the package.
+test_packages+=(chromium dpkg-dev groff-base python3-prometheus-client python3-pyte systemd)
 lint_packages=(check clang-format clang-tidy flake8 git mypy python3-confluent-kafka python3-pytest)
+lint_packages+=(python3-prometheus-client)
 
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then

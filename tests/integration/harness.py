@@ -15,6 +15,7 @@ from tests.support.server import ROOT, ServerProcess, UnixConnection
 
 RIFFLE = os.environ.get("RIFFLE", str(ROOT / "build" / "riffle"))
 PATIENCE_SECONDS = 120
+IS_SANITIZED = "sanitize" in Path(RIFFLE).parent.name
 
 
 def wait_for(condition: Callable[[], Any], describe: Callable[[], object] = str) -> Any:

@@ -1,12 +1,11 @@
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.integration.harness import PATIENCE_SECONDS, RIFFLE, Daemon, error_of, output_of, riffle
+from tests.integration.harness import RIFFLE, Daemon, error_of, output_of, riffle
 
 TABLE = "CREATE TABLE t (n UInt32, s String) ENGINE = MergeTree ORDER BY n"
 
