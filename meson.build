@@ -70,7 +70,10 @@ executable(
   install: true,
 )
 
-install_subdir('conf/pipelines', install_dir: get_option('datadir') / 'riffle')
+subdir('conf')
+subdir('systemd')
+install_man('docs/riffle.1')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/riffle', strip_directory: true, exclude_files: 'riffle.1')
 
 subdir('tests/unit')
 subdir('tests/simulation')

@@ -11,7 +11,7 @@
 
 enum { POLL_INTERVAL_MS = 20 };
 
-static struct { char *socket; } flags;
+static struct { char *config, *socket; } flags;
 
 /* Until the daemon has ended at least that many reloads, and has none in hand. */
 static bool wait_for_reloads(HttpClient *client, uint64_t count, ReloadStatus *reloads, Error *err) {
@@ -30,8 +30,9 @@ static bool signal_daemon(const char *socket, Error *err) {
 }
 
 static bool run_reload(Error *err) {
-    AUTO(arena) Arena *arena = arena_new();
-    const char *socket = flags.socket ? flags.socket : config_default_socket(arena);
+    AUTO(config) Config config = config_default();
+    if (flags.config) TRY(config_read(&config, flags.config, err));
+    const char *socket = flags.socket ? flags.socket : config.socket;
     AUTO(http_client) HttpClient *client = http_client_new(socket);
     ReloadStatus reloads;
     TRY(wait_for_reloads(client, 0, &reloads, err) && signal_daemon(socket, err));
@@ -46,6 +47,11 @@ const Command reload_command = {
     .summary = "Have a daemon apply its pipeline files again, and wait for the verdict",
     .details = "The files apply as one transaction; if any is bad, nothing changes. The configuration file is read\n"
                "only at start-up.\n",
-    .options = (const GOptionEntry[]){SOCKET_OPTION(flags.socket), {0}},
+    .options =
+        (const GOptionEntry[]){
+            {"config", 'c', 0, G_OPTION_ARG_FILENAME, &flags.config, "Take the socket from this INI file", "FILE"},
+            SOCKET_OPTION(flags.socket),
+            {0},
+        },
     .run = run_reload,
 };
