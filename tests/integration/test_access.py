@@ -111,7 +111,7 @@ def test_a_page_on_another_site_runs_nothing(server: Daemon) -> None:
     for foreign in causes:
         assert ask(client, "CREATE DATABASE d", {**browser, **foreign})[0] == 403
         assert ask(client, None, {**browser, **foreign}, "/?query=SELECT+1")[0] == 403
-        assert ask(client, '{"sql": "SELECT 1"}', {**browser, **foreign}, "/query/sql")[0] in (403, 405)
+        assert ask(client, '{"sql": "SELECT 1"}', {**browser, **foreign}, "/query/sql")[0] == 403
     assert server.sql("EXISTS DATABASE d") == "0\n"
     for native in ({"Origin": own}, {"Referer": own + "/console"}, {"Sec-Fetch-Site": "same-origin"}):
         assert ask(client, "SELECT 1", {**browser, **native}) == (200, "1\n")
