@@ -34,6 +34,20 @@ CREATE DICTIONARY shop.names (n UInt64, text String) PRIMARY KEY n SOURCE(CLICKH
 LAYOUT(HASHED()) LIFETIME(0);
 CREATE VIEW shop.named AS SELECT key, dictGet('shop.names', 'text', key) AS name FROM shop.totals;
 
+CREATE TABLE shop.people (tenant_id String, entity_id UInt32, properties JSON)
+ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);
+CREATE TABLE shop.rules (tenant_id String, segment_id String, rule String)
+ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);
+CREATE TABLE shop.acts (tenant_id String, entity_id UInt32, event String, properties String, event_time DateTime)
+ENGINE = MergeTree ORDER BY entity_id;
+CREATE TABLE shop.audience ENGINE = Segments(shop.people, shop.rules, shop.acts);
+CREATE MATERIALIZED VIEW shop.moves ENGINE = MergeTree ORDER BY entity_id AS
+SELECT segment_id, entity_id, _change AS change, _changed_at AS time FROM shop.audience;
+INSERT INTO shop.rules VALUES
+    ('', 'adult', '{"prop":"age","op":"gte","value":18}'), ('', 'active', '{"event":"visit","window":"10m"}');
+INSERT INTO shop.people VALUES ('', 1, '{"age":17}'), ('', 2, '{"age":40}');
+INSERT INTO shop.acts VALUES ('', 1, 'visit', '{}', '2029-12-31 23:59:00');
+
 INSERT INTO shop.entry SELECT number % 10, number FROM numbers(60);
 INSERT INTO shop.entry SELECT number % 10, number FROM numbers(60, 40);
 DELETE FROM shop.log WHERE value % 7 = 0;

@@ -42,7 +42,7 @@ SELECT
     quantileTDigestState(x) AS quantileTDigest_, quantilesTDigestState(0.1, 0.5)(f) AS quantilesTDigest_,
     windowFunnelState(10)(x, c, NOT c) AS windowFunnel_, retentionState(c, x = 1) AS retention_,
     sequenceMatchState('(?1)(?2)')(x, c, NOT c) AS sequenceMatch_,
-    sequenceCountState('(?1)(?2)')(x, c, NOT c) AS sequenceCount_,
+    sequenceCountState('(?1)(?2)')(x, c, NOT c) AS sequenceCount_, HISTOGRAMState(x, 0, 600, 3) AS HISTOGRAM_,
     sumIfState(x, c) AS with_if, sumArrayState([x, 1]) AS with_array, sumDistinctState(x % 5) AS with_distinct,
     maxOrNullState(x) AS with_or_null, maxSimpleState(x) AS simple
 FROM numbers(600)

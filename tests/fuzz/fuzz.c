@@ -14,8 +14,8 @@
 
 enum { MEMORY_LIMIT_BYTES = 128 << 20, VALUES_TOUCHED_MAX = 100 };
 
-static const Target *const targets[] = {&json_target,   &sql_target,   &formats_target, &pages_target,
-                                        &states_target, &parts_target, &log_target};
+static const Target *const targets[] = {&json_target,  &sql_target,    &rules_target, &formats_target,
+                                        &pages_target, &states_target, &parts_target, &log_target};
 static const Target *target;
 
 void abort_with(const char *what, const Error *err) {

@@ -10,7 +10,8 @@ typedef struct Target {
     void (*seed)(void);     /* Calls add_seed with sound inputs. */
 } Target;
 
-extern const Target json_target, sql_target, formats_target, pages_target, states_target, parts_target, log_target;
+extern const Target json_target, sql_target, rules_target, formats_target, pages_target, states_target, parts_target,
+    log_target;
 
 void add_seed(Str input);
 

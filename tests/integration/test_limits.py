@@ -9,6 +9,15 @@ from tests.integration.harness import Daemon
 
 CPU_SECONDS_MAX = 20  # Loose enough for a build with sanitizers.
 MEMORY_MIB = 256
+TABLES = """
+    CREATE TABLE rows (s String) ENGINE = Null;
+    CREATE TABLE people (tenant_id UInt8, entity_id UInt8, properties String)
+    ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);
+    CREATE TABLE rules (tenant_id UInt8, segment_id UInt8, rule String)
+    ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);
+    CREATE TABLE acts (tenant_id UInt8, entity_id UInt8, event String, properties String, event_time DateTime)
+    ENGINE = MergeTree ORDER BY entity_id;
+    CREATE TABLE audience ENGINE = Segments(people, rules, acts)"""
 
 
 def listed(pattern: str, count: int, separator: str = ", ") -> str:
@@ -64,6 +73,9 @@ CASES = {
     "histogram bins": ("SELECT HISTOGRAM(1, 0, 1, 100001)", "100000"),
     "JSON nesting": ('INSERT INTO rows FORMAT JSONEachRow {"s":' + nested("[", "", "]", 100_000) + "}", "1024"),
     "JSON type nesting": ("SELECT '" + nested('{"a":', "1", "}", 129) + "'::JSON", "128"),
+    "rule nesting": ("INSERT INTO rules VALUES (0, 0, '" + nested('{"not":', '{"all":[]}', "}", 65) + "')", "64"),
+    "rule size": ("INSERT INTO rules SELECT 0, 0, '{\"all\":[]' || repeat('     ', 900000) || '}'", "4194304"),
+    "rule sequence": ("INSERT INTO rules VALUES (0, 0, '{\"sequence\":[" + listed('{"event":"e"}', 33) + "]}')", "32"),
     "session parameters": ("SET " + listed("param_p# = 1", 1025), "1024"),
 }
 
@@ -73,7 +85,7 @@ def capped() -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory(prefix="riffle-") as scratch:
         Path(scratch, "riffle.conf").write_text(f"[server]\nmax_memory = {MEMORY_MIB}M\nthreads = 2\n")
         with Daemon(Path(scratch), "--config", Path(scratch, "riffle.conf")) as daemon:
-            daemon.sql("CREATE TABLE rows (s String) ENGINE = Null")
+            daemon.sql(TABLES)
             yield daemon
 
 

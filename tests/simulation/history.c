@@ -108,10 +108,19 @@ static void run_statement(History *history) {
     if (is_sound || err.code != ERR_ILLEGAL_DIVISION) excuse_failure(history, buffer_text(&sql), &err);
 }
 
+static void write_to_extras(History *history) {
+    Error err;
+    for (size_t i = 0; extras[i].definitions; i++) {
+        const char *sql = history->extras >> i & 1 ? extras[i].writes[roll(history, EXTRA_WRITES_MAX)] : NULL;
+        if (sql && !world_run(&history->world, sql, NULL, &err)) excuse_failure(history, sql, &err);
+    }
+}
+
 static void do_upkeep(History *history) {
     Error err;
     bool did_work = true;
     history->world.engine->next_ttl_pass_us = 0;
+    if (roll(history, 4)) world_report_no_lag(&history->world);
     for (uint64_t left = 1 + roll(history, 6); left && did_work; left--)
         if (!engine_upkeep(history->world.engine, NULL, &did_work, &err)) excuse_failure(history, "upkeep", &err);
 }
@@ -283,6 +292,7 @@ static void take_step(History *history) {
     if (choice >= 17 && choice < 23) run_statement(history);
     if (choice >= 23 && choice < 26) history->world.now_seconds += (int64_t)roll(history, 120);
     if (choice >= 23 && choice < 29) do_upkeep(history);
+    if (choice >= 27) write_to_extras(history);
     if (choice >= 29) query(history);
     bool has_died = is_fatal && faulty_files_fired(history->world.files);
     /* A sync can fail after its commit, in a checkpoint, and then only the next commit learns of it. */

@@ -88,6 +88,11 @@ int64_t world_offset(World *world) {
     return positions.count ? positions.items[0].next_offset : 0;
 }
 
+void world_report_no_lag(World *world) {
+    AUTO(source_list) SourceList list = engine_sources(world->engine);
+    engine_report_progress(world->engine, list.sources.items[0]->id, now_ns(world));
+}
+
 /* ---- Memory ---- */
 
 enum { HOG_BYTES = 16 << 20 };

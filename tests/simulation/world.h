@@ -29,6 +29,7 @@ typedef struct EventRange {
 } EventRange;
 DeliveryOutcome world_deliver(World *world, EventRange range, Error *err);
 int64_t world_offset(World *world);
+void world_report_no_lag(World *world);
 
 /* At the nth request from now, something else takes all the memory: for a moment, or until it is given back. */
 void memory_hog_arm(unsigned nth, bool is_lasting);
