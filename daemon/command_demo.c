@@ -15,7 +15,7 @@
 enum { FRAME_MS = 1000, OPEN_DIRECTORIES_MAX = 8 };
 #define EXAMPLE_BROKERS "localhost:9092"
 
-static struct { int seconds; } flags;
+static struct { int seconds, rate_percent; } flags = {.rate_percent = 100};
 
 typedef struct Demo {
     char *directory, *program;
@@ -132,10 +132,12 @@ static void *watch(void *context) {
 
 static bool run_demo(Error *err) {
     if (flags.seconds < 0) return FAIL(err, ERR_BAD_ARGUMENTS, "--seconds cannot be negative");
+    if (flags.rate_percent < 1 || flags.rate_percent > 100)
+        return FAIL(err, ERR_BAD_ARGUMENTS, "--rate is a percentage from 1 to 100");
     Error watch_error;
     AUTO(demo) Demo demo = {.config = config_default(), .wakeup = WAKEUP_INIT, .err = &watch_error};
     TRY(prepare(&demo, err) && daemon_start(&demo.config, &demo.daemon, err));
-    mock_kafka_start_producing(demo.kafka);
+    mock_kafka_start_producing(demo.kafka, flags.rate_percent);
     GThread *watcher = g_thread_new("demo-view", watch, &demo);
     bool succeeded = daemon_run(demo.daemon, err);
     wakeup_stop(&demo.wakeup);
@@ -150,6 +152,7 @@ const Command demo_command = {
     .options =
         (const GOptionEntry[]){
             {"seconds", 0, 0, G_OPTION_ARG_INT, &flags.seconds, "Stop after this long (default: at Ctrl-C)", "N"},
+            {"rate", 0, 0, G_OPTION_ARG_INT, &flags.rate_percent, "Make only this share of the events", "PERCENT"},
             {0},
         },
     .run = run_demo,

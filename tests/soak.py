@@ -48,12 +48,13 @@ def grown_figures(samples: list[dict[str, float]]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/soak", description=__doc__)
     parser.add_argument("--minutes", type=float, default=30, help="(default: %(default)s)")
+    parser.add_argument("--rate", default="3", help="percent of the demo's events (default: %(default)s)")
     parser.add_argument("--riffle", default=str(ROOT / "build" / "riffle"), help="the program to run")
     arguments = parser.parse_args()
     samples = []
     with tempfile.TemporaryDirectory(prefix="riffle-") as scratch:
-        with subprocess.Popen(["setpriv", "--pdeathsig=KILL", arguments.riffle, "demo"], stdout=subprocess.DEVNULL,
-                              env={**os.environ, "TMPDIR": scratch}) as demo:
+        command = ["setpriv", "--pdeathsig=KILL", arguments.riffle, "demo", "--rate", arguments.rate]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, "TMPDIR": scratch}) as demo:
             try:
                 for _ in range(SAMPLES):
                     time.sleep(arguments.minutes * 60 / SAMPLES)

@@ -13,6 +13,7 @@ struct MockKafka {
     rd_kafka_mock_cluster_t *cluster;
     Wakeup wakeup;
     GThread *thread;
+    int rate_percent;
 };
 
 bool mock_kafka_open(MockKafka **out, Error *err) {
@@ -47,6 +48,10 @@ static void produce_burst(const MockKafka *mock, const Scene *scene, int64_t cou
     }
 }
 
+static int64_t events_due(const MockKafka *mock, const Scene *scene, int64_t by_ms) {
+    return (int64_t)((double)by_ms * scene->events_per_second * mock->rate_percent / 100 / MS_PER_SECOND);
+}
+
 static void *produce(void *context) {
     MockKafka *mock = context;
     g_autoptr(GRand) random = g_rand_new();
@@ -54,13 +59,17 @@ static void *produce(void *context) {
         int64_t now_ms = monotonic_ms(), elapsed_ms = MIN(now_ms - before_ms, MS_PER_SECOND);
         before_ms = now_ms;
         for (const Scene *scene = scenes; scene->topic; scene++)
-            produce_burst(mock, scene, scene->events_per_second * elapsed_ms / MS_PER_SECOND, random);
+            produce_burst(mock, scene, events_due(mock, scene, now_ms) - events_due(mock, scene, now_ms - elapsed_ms),
+                          random);
         rd_kafka_poll(mock->producer, 0);
     }
     return NULL;
 }
 
-void mock_kafka_start_producing(MockKafka *mock) { mock->thread = g_thread_new("demo-producer", produce, mock); }
+void mock_kafka_start_producing(MockKafka *mock, int rate_percent) {
+    mock->rate_percent = rate_percent;
+    mock->thread = g_thread_new("demo-producer", produce, mock);
+}
 
 void mock_kafka_release(MockKafka **mock) {
     MockKafka *dying = TAKE(*mock);
