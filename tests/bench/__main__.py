@@ -105,6 +105,8 @@ def run_survey(arguments: argparse.Namespace) -> None:
 
 def run_workload(arguments: argparse.Namespace) -> None:
     workload = Workload.load(arguments.workload, arguments.rows, arguments.seed)
+    if workload.is_riffle_only:
+        arguments.only = Riffle.name
     samples = measure(workload, arguments)
     rows = report.rows_of(samples, report.goals(workload.kafka_cpu_target, len(workload.queries(Riffle.name))))
     were_compared = not arguments.only and any(row.goal.figure.endswith("_cpu_ns") for row in rows)

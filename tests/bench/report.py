@@ -58,6 +58,12 @@ def goals(kafka_cpu_target: float, query_count: int) -> list[Goal]:
         Goal("restart_read_s", "Restart to first answer, seconds", riffle_at_most=3),
         Goal("restart_write_s", "Restart to first write, seconds", riffle_at_most=3),
         Goal("index_bytes", "Key index beyond the key, bytes a key", riffle_at_most=32),
+        Goal("changes_per_event", "Entries and exits an event"),
+        Goal("new_segment_s", "A new segment, seconds", riffle_at_most=1),
+        Goal("entity_bytes", "Segments' memory, bytes an entity"),
+        Goal("event_bytes", "Segments' memory, bytes an event"),
+        Goal("enter_p99_ms", "Produce to the change on its topic, p99, ms", riffle_at_most=300),
+        Goal("exit_p99_ms", "A window's end to the change on its topic, p99, ms", riffle_at_most=300),
     ]
 
 

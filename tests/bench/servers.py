@@ -1,5 +1,6 @@
 """The two contenders. Each is a child process that answers SQL over HTTP on a Unix socket."""
 import abc
+import json
 import os
 import sys
 from pathlib import Path
@@ -38,6 +39,10 @@ class Riffle(Server):
         configuration.write_text(f"[server]\nfiles_dir = {self._files_dir}\n")
         return [str(self._binary), "serve", "--config", str(configuration), "--data-dir", str(self.data_dir),
                 "--socket", str(socket_path)]
+
+    def used_bytes(self) -> int:
+        self._connection.request("GET", "/status")
+        return int(json.load(self._connection.getresponse())["memory"]["used_bytes"])
 
     def stored_bytes(self) -> int:
         """Every file, the commit log included."""

@@ -5,7 +5,7 @@ import statistics
 import time
 from typing import Callable, Iterator
 
-from tests.bench import latency, points
+from tests.bench import latency, points, segments
 from tests.bench.answers import first_difference
 from tests.bench.servers import BenchError, Riffle, Server
 from tests.bench.topics import Group, Topic
@@ -15,7 +15,7 @@ from tests.support.broker import Broker
 Figures = dict[str, float]
 Trial = Callable[[Server], Figures]
 
-MEASURES = ["kafka", "file", "queries", "disk", "idle", "latency", "points", "restart"]
+MEASURES = ["kafka", "file", "queries", "disk", "idle", "latency", "points", "restart", "segments", "changes"]
 QUERY_REPEATS = 5
 IDLE_SECONDS = 3
 MEGABYTE = 1e6
@@ -28,6 +28,7 @@ class Trials:
         self._latency_seconds = latency_seconds
         self._broker = broker
         self._events = workload.events_file()
+        workload.pipeline(Riffle.name, "Null")  # Makes the files that it needs, before anything is timed.
         self._first_answers: dict[int, tuple[str, str]] = {}
 
     def chosen(self) -> Iterator[Trial]:
@@ -43,6 +44,10 @@ class Trials:
             yield self.points
         if "restart" in self._measures and self._workload.optional_statements("restart"):
             yield self.restart
+        if "segments" in self._measures and self._workload.optional_statements("new_segment"):
+            yield self.segments
+        if "changes" in self._measures and self._workload.optional_statements("new_segment"):
+            yield self.changes
 
     def kafka(self, server: Server) -> Figures:
         with Group(self._filled_topic).watching() as group, self._timing("kafka", server) as figures:
@@ -105,6 +110,18 @@ class Trials:
         time.sleep(2 * IDLE_SECONDS)
         key_bytes = (server.memory_bytes() - memory_before) / self._workload.rows
         return figures | {"index_bytes": key_bytes - self._workload.setting("key_bytes")}
+
+    def segments(self, server: Server) -> Figures:
+        if not isinstance(server, Riffle):
+            return {}
+        self._create_pipeline(server, "Null")
+        server.sql(f"INSERT INTO source FROM INFILE '{self._events}' FORMAT JSONEachRow")
+        return segments.measure_state(server, self._workload.rows, self._workload.optional_statements("new_segment")[0])
+
+    def changes(self, server: Server) -> Figures:
+        if not isinstance(server, Riffle):
+            return {}
+        return segments.measure_delays(server, Topic(self._broker()), Topic(self._broker()))
 
     @functools.cached_property
     def _filled_topic(self) -> Topic:
