@@ -336,7 +336,9 @@ static const struct {
 };
 
 static bool edit_definition(Altering *a, const AstTableName *name, Error *err) {
-    TRY(require_object(&a->planning, name, &a->object, err) && definition_check_editable(a->object, err));
+    TRY(require_object(&a->planning, name, &a->object, err));
+    bool bounds_dead_letters = a->object->definition.id == DEAD_LETTERS_ID && a->command->kind == AST_ALTER_MODIFY_TTL;
+    TRY(bounds_dead_letters || definition_check_editable(a->object, err));
     if (!a->object->table && !commands[a->command->kind].suits_views)
         return FAIL(err, ERR_NOT_IMPLEMENTED, "%s is a %s with no table of its own to alter",
                     excerpt(str_from(name->name)).text, kind_noun(a->object->create->kind));

@@ -149,6 +149,21 @@ START_TEST(a_failing_merge_that_holds_ingestion_back_is_named) {
 }
 END_TEST
 
+START_TEST(dead_letters_can_be_given_a_ttl) {
+    Error err;
+    bool did_work;
+    AUTO(world) World world = world_new(1);
+    start(&world, SOURCE "CREATE MATERIALIZED VIEW v ENGINE = Null AS SELECT intDiv(1, value - value) AS n FROM source;"
+                         "ALTER TABLE system.dead_letter_queue MODIFY TTL event_time + INTERVAL 1 MINUTE");
+    world_kill(&world);
+    ASSERT_OK(world_start(&world, &err) && deliver(&world, 2, &err) == DELIVERY_DONE);
+    assert_answer(&world, "SELECT count() FROM system.dead_letter_queue", "2\n");
+    world.now_seconds += 60;
+    ASSERT_OK(engine_upkeep(world.engine, NULL, &did_work, &err));
+    assert_answer(&world, "SELECT count() FROM system.dead_letter_queue", "0\n");
+}
+END_TEST
+
 static int number_from_environment(const char *name, int usual) {
     const char *text = getenv(name);
     return text ? (int)strtol(text, NULL, 10) : usual;
@@ -166,5 +181,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_row_that_cannot_be_folded_does_not_reach_the_commit);
     tcase_add_test(tests, a_partition_for_each_row_meets_the_memory_limit);
     tcase_add_test(tests, a_failing_merge_that_holds_ingestion_back_is_named);
+    tcase_add_test(tests, dead_letters_can_be_given_a_ttl);
     tcase_add_test(tests, a_message_is_kept_once_however_many_of_its_rows_fail);
 }
