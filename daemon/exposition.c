@@ -5,23 +5,28 @@
 
 #define PREFIX "riffle_"
 
-/* Bytes that are not UTF-8 are spelt out, since replacing them could give two series the same labels. */
-static void append_escaped(Buffer *out, const char *value) {
-    for (const char *valid_end = value; *value; value++) {
-        if (value >= valid_end) g_utf8_validate(value, -1, &valid_end);
-        if (value == valid_end)
-            buffer_printf(out, "\\\\x%02X", (unsigned char)*value);
-        else if (strchr("\\\"\n", *value))
-            buffer_printf(out, "\\%c", *value == '\n' ? 'n' : *value);
+/* NULs and bytes that are not UTF-8 are spelt out, since one replacement for all would merge binary ids. */
+static void append_escaped(Buffer *out, Str value) {
+    const char *end = value.data + value.size, *valid_end = value.data;
+    for (const char *at = value.data; at < end; at++) {
+        if (at >= valid_end) g_utf8_validate_len(at, (gsize)(end - at), &valid_end);
+        if (at == valid_end)
+            buffer_printf(out, "\\\\x%02X", (unsigned char)*at);
+        else if (strchr("\\\"\n", *at))
+            buffer_printf(out, "\\%c", *at == '\n' ? 'n' : *at);
         else
-            buffer_append_char(out, *value);
+            buffer_append_char(out, *at);
     }
 }
 
-const char *exposition_label(const Exposition *page, const char *labels, const char *name, const char *value) {
+const char *exposition_label_bytes(const Exposition *page, const char *labels, const char *name, Str value) {
     AUTO(buffer) Buffer escaped = {0};
     append_escaped(&escaped, value);
     return arena_printf(page->arena, "%s%s%s=\"%s\"", labels, labels[0] ? "," : "", name, buffer_text(&escaped));
+}
+
+const char *exposition_label(const Exposition *page, const char *labels, const char *name, const char *value) {
+    return exposition_label_bytes(page, labels, name, str_from(value));
 }
 
 static void announce(Exposition *page, const char *name, const char *type, const char *help) {

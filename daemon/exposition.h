@@ -13,6 +13,7 @@ typedef struct Exposition {
 
 /* Labels are text such as `a="1",b="2"`. This gives `labels` with one more, whose value may hold any bytes. */
 const char *exposition_label(const Exposition *page, const char *labels, const char *name, const char *value);
+const char *exposition_label_bytes(const Exposition *page, const char *labels, const char *name, Str value);
 
 /* The name gets the prefix "riffle_". One that ends with "_total" is a counter, and any other a gauge. */
 void exposition_family(Exposition *page, const char *name, const char *help);

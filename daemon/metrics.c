@@ -164,6 +164,39 @@ static void write_outbox(Exposition *page, const ProducersStatus *outbox) {
     write_counts(page, families, &list);
 }
 
+static void write_segments(Exposition *page, const LabelledList *audiences) {
+    static const CountFamily families[] = {
+        {"segment_members", offsetof(SegmentStatus, members), "Entities that are in a segment."},
+        {"segment_entered_total", offsetof(SegmentStatus, entered), "Times that an entity entered it."},
+        {"segment_exited_total", offsetof(SegmentStatus, exited), "Times that an entity left it."},
+        {0},
+    };
+    LabelledList list = {0};
+    VEC_EACH (audience, audiences)
+        VEC_EACH (segment, &((const AudienceStatus *)audience->item)->segments) {
+            const char *labels = exposition_label_bytes(page, audience->labels, "tenant", segment->tenant);
+            labels = exposition_label_bytes(page, labels, "segment", segment->segment);
+            ARENA_PUSH(page->arena, &list, (Labelled){labels, segment});
+        }
+    write_counts(page, families, &list);
+}
+
+static void write_audiences(Exposition *page, const AudienceStatusList *audiences) {
+    static const CountFamily families[] = {
+        {"segments_defined", offsetof(AudienceStatus, segment_count), "Segments of a table, listed here or not."},
+        {0},
+    };
+    LabelledList list = {0};
+    exposition_family(page, "segments_clock_held", "1 while a source that is behind holds the segments' clock back.");
+    VEC_EACH (audience, audiences) {
+        const char *labels = table_labels(page, audience->database, audience->name);
+        exposition_sample(page, labels, audience->held_by != NULL);
+        ARENA_PUSH(page->arena, &list, (Labelled){labels, audience});
+    }
+    write_counts(page, families, &list);
+    write_segments(page, &list);
+}
+
 void metrics_write(const Overview *overview, Buffer *out) {
     Exposition page = {out, overview->arena};
     write_process(&page, overview);
@@ -171,5 +204,6 @@ void metrics_write(const Overview *overview, Buffer *out) {
     write_queries(&page, &overview->engine);
     write_sources(&page, &overview->sources);
     write_outbox(&page, &overview->outbox);
+    write_audiences(&page, &overview->audiences);
     write_tables(&page, &overview->engine);
 }

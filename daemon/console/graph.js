@@ -39,6 +39,7 @@ function assignRows(nodes, columns) {
 function describeSource(source) {
   return {
     state: source.state, isFlowing: source.messages_per_second > 0,
+    caption: `From ${[...new Set(source.partitions.map(({ topic }) => topic))].join(", ") || "Kafka"} · ${source.state}`,
     lines: [`${formatCount(source.messages_per_second)} messages/s`,
       `lag ${formatCount(source.lag)} · ${formatCount(source.dead_letters)} dead`],
   };
@@ -46,14 +47,14 @@ function describeSource(source) {
 
 function describeOutput(output, rate) {
   return {
-    state: output.state, isFlowing: rate > 0,
+    state: output.state, isFlowing: rate > 0, caption: `To ${output.topic} · ${output.state}`,
     lines: [`${formatCount(rate)} sent/s`, `${formatCount(output.waiting_messages)} waiting`],
   };
 }
 
 function describeTable(table, rate) {
-  const growth = Math.round(rate) ? ` · ${rate > 0 ? "+" : ""}${formatShort(rate)}/s` : "";
-  const unit = /^(Aggregating|Summing)/.test(table.engine) ? "unmerged rows" : "rows";
+  const isUnmerged = /^(Aggregating|Summing)/.test(table.engine), unit = isUnmerged ? "unmerged rows" : "rows";
+  const growth = Math.round(rate) && !isUnmerged ? ` · ${rate > 0 ? "+" : ""}${formatShort(rate)}/s` : "";
   return { isFlowing: rate !== 0, lines: [`${formatCount(table.rows)} ${unit}`, formatBytes(table.stored_bytes) + growth] };
 }
 
@@ -101,11 +102,11 @@ class PipelineGraph {
     });
   }
 
-  fillBox(index, { state, lines }) {
+  fillBox(index, { state, caption, lines }) {
     const node = this.nodes[index], box = this.boxes[index];
     const kind = node.engine.endsWith("View") && !lines.length ? "view" : node.engine.toLowerCase();
     box.className = `node ${kind} ${node.state} ${STATE_TONES[state] ?? ""}`;
-    box.replaceChildren(html("span", "engine", state ? `${node.engine} · ${state}` : node.engine),
+    box.replaceChildren(html("span", "engine", caption ?? node.engine),
       html("b", "", nameOf(node)), ...lines.map((line) => html("span", "", line)));
   }
 

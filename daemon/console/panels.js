@@ -50,6 +50,9 @@ function showTiles(moments) {
 function* findNotices({ status, outputs }) {
   if (status.hold) yield ["bad", `Ingestion is held back: ${status.hold}`];
   if (status.reloads.refusal) yield ["bad", `The last reload was refused: ${status.reloads.refusal}`];
+  for (const table of status.segments) {
+    if (table.clock_held_by) yield ["warning", `The clock of ${nameOf(table)} waits for ${table.clock_held_by} to catch up.`];
+  }
   for (const table of [...status.sources, ...outputs.values()]) {
     if (table.waiting_for) yield ["warning", `${nameOf(table)}: ${table.waiting_for}`];
     for (const { topic, partition, state, last_error: error, gaps } of table.partitions ?? []) {
@@ -91,7 +94,7 @@ class Segments {
   histories = new Map();
 
   async update({ status, time }) {
-    byId("segments-panel").hidden = !status.graph.some((node) => node.engine === "Segments");
+    byId("segments-panel").hidden = !status.segments.length;
     if (byId("segments-panel").hidden) return;
     const { rows } = await runSql(SEGMENTS_SQL);
     const hasOneTable = rows.every(([table]) => table === rows[0][0]);
@@ -104,14 +107,17 @@ class Segments {
     this.show(segments);
   }
 
+  // Colours go by name, so that they stay put when two segments change places.
   show(segments) {
-    const cells = segments.flatMap(({ name, state, members, entered, exited }, i) => [
+    const series = segments.toSorted((a, b) => a.key.localeCompare(b.key));
+    const colorOf = (key) => seriesColor(series.findIndex((each) => each.key === key));
+    const cells = segments.flatMap(({ key, name, state, members, entered, exited }) => [
       html("span", "", name),
-      styled(html("div", "meter"), { width: `${(100 * members) / (segments[0].members || 1)}%`, ...seriesColor(i) }),
+      styled(html("div", "meter"), { width: `${(100 * members) / (segments[0].members || 1)}%`, ...colorOf(key) }),
       html("b", "number", formatCount(members)),
-      html("span", "quiet", state === "building" ? state : `${formatShort(entered)} in, ${formatShort(exited)} out`),
+      html("span", "quiet", state !== "ready" ? state : `${formatShort(entered)} in, ${formatShort(exited)} out`),
     ]);
     byId("segment-sizes").replaceChildren(...(cells.length ? cells : [html("p", "quiet", "No criteria yet.")]));
-    drawChart(byId("segment-chart"), { series: segments, axis: timeAxis });
+    drawChart(byId("segment-chart"), { series, axis: timeAxis });
   }
 }

@@ -52,31 +52,31 @@ static unsigned char insert(EditLine *line, const char *text) {
     return el_insertstr(line, text) ? CC_ERROR : CC_REFRESH;
 }
 
-static unsigned char break_line(EditLine *line, int key) { return insert(line, "\n"); }
+static unsigned char break_line(EditLine *line, wint_t key) { return insert(line, "\n"); }
 
-static unsigned char enter(EditLine *line, int key) {
+static unsigned char enter(EditLine *line, wint_t key) {
     const LineInfo *text = el_line(line);
     return is_complete(text_between(text->buffer, text->lastchar)) ? press(line, KEY_ACCEPT) : break_line(line, key);
 }
 
-static unsigned char go_up(EditLine *line, int key) {
+static unsigned char go_up(EditLine *line, wint_t key) {
     const LineInfo *text = el_line(line);
     Str before = text_between(text->buffer, text->cursor);
     return press(line, memchr(before.data, '\n', before.size) ? KEY_LINE_UP : KEY_OLDER);
 }
 
-static unsigned char go_down(EditLine *line, int key) {
+static unsigned char go_down(EditLine *line, wint_t key) {
     const LineInfo *text = el_line(line);
     Str after = text_between(text->cursor, text->lastchar);
     return press(line, memchr(after.data, '\n', after.size) ? KEY_LINE_DOWN : KEY_NEWER);
 }
 
-static unsigned char abandon(EditLine *line, int key) {
+static unsigned char abandon(EditLine *line, wint_t key) {
     editor_of(line)->is_abandoned = true;
     return press(line, KEY_ACCEPT);
 }
 
-static unsigned char suspend(EditLine *line, int key) {
+static unsigned char suspend(EditLine *line, wint_t key) {
     (void)raise(SIGTSTP);
     return CC_NORM;
 }
@@ -92,7 +92,7 @@ static void list_words(const Completion *completion) {
 }
 
 /* Where no word has begun, or while pasted text is arriving, a tab is only a tab. */
-static unsigned char complete(EditLine *line, int key) {
+static unsigned char complete(EditLine *line, wint_t key) {
     const LineInfo *text = el_line(line);
     Str before = text_between(text->buffer, text->cursor);
     bool follows_word = before.size && (is_word_char(text->cursor[-1]) || text->cursor[-1] == '.');
@@ -112,24 +112,24 @@ static char *give_prompt(EditLine *line) { return "riffle> "; }
 
 static void bind_keys(EditLine *line) {
     static const struct {
-        const char *name;
-        unsigned char (*run)(EditLine *line, int key); /* NULL for libedit's own. */
-        const char *keys[4];
+        const wchar_t *name; /* Wide, because libedit never frees its copy of a narrow one. */
+        unsigned char (*run)(EditLine *line, wint_t key); /* NULL for libedit's own. */
+        const wchar_t *keys[3];
     } bindings[] = {
-        {"sql-enter", enter, {"^M", "^J"}},        {"sql-break-line", break_line, {"\\e^M"}},
-        {"sql-up", go_up, {"\\e[A", "\\eOA"}},     {"sql-down", go_down, {"\\e[B", "\\eOB"}},
-        {"sql-complete", complete, {"^I"}},        {"sql-abandon", abandon, {"^C"}},
-        {"sql-suspend", suspend, {"^Z"}},          {"ed-newline", NULL, {KEY_ACCEPT}},
-        {"ed-prev-line", NULL, {KEY_LINE_UP}},     {"ed-next-line", NULL, {KEY_LINE_DOWN}},
-        {"ed-prev-history", NULL, {KEY_OLDER}},    {"ed-next-history", NULL, {KEY_NEWER}},
-        {"em-inc-search-prev", NULL, {"^R"}},      {"ed-delete-prev-word", NULL, {"^W"}},
-        {"ed-delete-next-char", NULL, {"\\e[3~"}}, {"em-next-word", NULL, {"\\e[1;5C"}},
-        {"ed-prev-word", NULL, {"\\e[1;5D"}},
+        {L"sql-enter", enter, {L"^M", L"^J"}},       {L"sql-break-line", break_line, {L"\\e^M"}},
+        {L"sql-up", go_up, {L"\\e[A", L"\\eOA"}},    {L"sql-down", go_down, {L"\\e[B", L"\\eOB"}},
+        {L"sql-complete", complete, {L"^I"}},        {L"sql-abandon", abandon, {L"^C"}},
+        {L"sql-suspend", suspend, {L"^Z"}},          {L"ed-newline", NULL, {L"" KEY_ACCEPT}},
+        {L"ed-prev-line", NULL, {L"" KEY_LINE_UP}},  {L"ed-next-line", NULL, {L"" KEY_LINE_DOWN}},
+        {L"ed-prev-history", NULL, {L"" KEY_OLDER}}, {L"ed-next-history", NULL, {L"" KEY_NEWER}},
+        {L"em-inc-search-prev", NULL, {L"^R"}},      {L"ed-delete-prev-word", NULL, {L"^W"}},
+        {L"ed-delete-next-char", NULL, {L"\\e[3~"}}, {L"em-next-word", NULL, {L"\\e[1;5C"}},
+        {L"ed-prev-word", NULL, {L"\\e[1;5D"}},
     };
     for (size_t i = 0; i < COUNT_OF(bindings); i++) {
-        if (bindings[i].run) el_set(line, EL_ADDFN, bindings[i].name, bindings[i].name, bindings[i].run);
-        for (const char *const *key = bindings[i].keys; *key; key++)
-            el_set(line, EL_BIND, *key, bindings[i].name, NULL);
+        if (bindings[i].run) el_wset(line, EL_ADDFN, bindings[i].name, bindings[i].name, bindings[i].run);
+        for (const wchar_t *const *key = bindings[i].keys; *key; key++)
+            el_wset(line, EL_BIND, *key, bindings[i].name, NULL);
     }
 }
 

@@ -179,3 +179,15 @@ def wait_for_numbers(daemon: Daemon, expected: Iterable[int]) -> None:
     numbers = list(expected)
     daemon.wait_for_answer("SELECT count(), uniqExact(n), sum(n) FROM numbers",
                            f"{len(numbers)}\t{len(numbers)}\t{sum(numbers)}\n")
+
+
+def define_segments(daemon: Daemon, sizes: Mapping[str, int]) -> None:
+    """The table `audience`, over 100 entities. The keys are the segments' ids as SQL strings spell them."""
+    keyed = "ENGINE = ReplacingMergeTree ORDER BY"
+    rules = ", ".join(f"""(1, '{name}', '{{"prop":"n","op":"lt","value":{size}}}')""" for name, size in sizes.items())
+    daemon.sql(f"""
+        CREATE TABLE people (tenant_id UInt32, entity_id UInt64, properties String) {keyed} (tenant_id, entity_id);
+        CREATE TABLE criteria (tenant_id UInt32, segment_id String, rule String) {keyed} (tenant_id, segment_id);
+        CREATE TABLE audience ENGINE = Segments(people, criteria);
+        INSERT INTO people SELECT 1, number, concat('{{"n":', toString(number), '}}') FROM numbers(100);
+        INSERT INTO criteria VALUES {rules}""")

@@ -6,7 +6,7 @@ from typing import Iterator
 
 import pytest
 
-from tests.integration.harness import IS_SANITIZED, Daemon, Topic, copy_numbers, numbered, wait_for
+from tests.integration.harness import IS_SANITIZED, Daemon, Topic, copy_numbers, define_segments, numbered, wait_for
 from tests.support.browser import Browser
 from tests.support.forward import forwarded
 
@@ -67,6 +67,16 @@ def test_the_graph_shows_sources_views_and_tables_live(page: Browser, daemon: Da
     assert len(page.each(".edge[d]")) == 3
     page.each(".node:last-of-type", "element.click()")
     see(page, "#result td", "1234")
+
+
+def test_segment_sizes_are_plotted_as_they_change(page: Browser, daemon: Daemon) -> None:
+    assert page.each("#segments-panel", "element.hidden") == [True]
+    define_segments(daemon, {"few": 10, MARKUP: 60})
+    see(page, "#segment-sizes", f"1 / {MARKUP}60", "1 / few10")
+    daemon.sql("DELETE FROM people WHERE entity_id < 3")
+    see(page, "#segment-sizes", "1 / few7")
+    assert [height > 0 for height in page.each("#segment-chart .line", "element.getBBox().height")] == [True, True]
+    assert len(page.each(".edge[d]")) == 2
 
 
 def test_the_sql_box_charts_what_suits_a_chart(page: Browser) -> None:

@@ -7,7 +7,7 @@ from typing import Optional
 import pytest
 from prometheus_client import parser
 
-from tests.integration.harness import Daemon, Topic, copy_numbers, numbered, wait_for, wait_for_numbers
+from tests.integration.harness import Daemon, Topic, copy_numbers, define_segments, numbered, wait_for, wait_for_numbers
 from tests.support.server import ROOT
 
 
@@ -54,6 +54,15 @@ def test_the_outbox_is_measured_as_it_fills_and_empties(daemon: Daemon, topic: T
     daemon.sql("SYSTEM START PRODUCING")
     wait_for(lambda: Scrape(daemon).value("output_messages_total") == 25)
     wait_for(lambda: Scrape(daemon).value("output_waiting_messages") == 0)
+
+
+def test_segments_are_measured_whatever_their_ids(daemon: Daemon) -> None:
+    define_segments(daemon, {"few": 10, r"a\0b": 20, r"a\0c": 30})
+    daemon.sql("DELETE FROM people WHERE entity_id < 3")
+    scrape = Scrape(daemon)
+    assert [scrape.value(f"segment_{name}", table="audience", tenant="1", segment="few")
+            for name in ("members", "entered_total", "exited_total")] == [7, 10, 3]
+    assert scrape.value("segment_members", segment=r"a\x00c") == 27 and scrape.value("segments_defined") == 3
 
 
 def test_statements_and_commits_are_counted_in_histograms(daemon: Daemon) -> None:
