@@ -59,6 +59,10 @@ const FunctionDef string_formula_functions[] = {
     {FORMULA("appendTrailingCharIfAbsent", 2, "if(empty(a) OR endsWith(a, b), a, concat(a, b))"),
      .doc = "A text that ends with a character, unless it is empty.",
      .example = {"appendTrailingCharIfAbsent('a', '/')", "a/"}},
+    {FORMULA("ngrams", 2,
+             "arrayMap(start -> substringUTF8(a, start + 1, b), range(greatest(toInt64(lengthUTF8(a)) - toInt64(b) + "
+             "1, 0) + throwIf(b < 1, 'a run has at least one character')))"),
+     .doc = "Every run of so many characters.", .example = {"ngrams('abc', 2)", "['ab','bc']"}},
     {FORMULA("multiSearchAllPositions", 2, "arrayMap(needle -> position(a, needle), b)"),
      .doc = "The position of each of some strings, or 0.",
      .example = {"multiSearchAllPositions('hello', ['x', 'lo'])", "[0,4]"}},

@@ -153,7 +153,7 @@ const FunctionDef time_parsing_functions[] = {
      .example = {"parseDateTime('05/03/2024', '%d/%m/%Y')", "2024-03-05 00:00:00"}},
     {PARSER("parseDateTimeOrZero", ON_FAILURE_ZERO), .doc = "Like parseDateTime, but 1970 for text that does not fit.",
      .example = {"parseDateTimeOrZero('soon', '%F', 'UTC')", "1970-01-01 00:00:00"}},
-    {PARSER("parseDateTimeOrNull", ON_FAILURE_NULL), .aliases = {"str_to_date"},
+    {PARSER("parseDateTimeOrNull", ON_FAILURE_NULL), .aliases = {"str_to_date", "STR_TO_DATE"},
      .doc = "Like parseDateTime, but NULL for text that does not fit.",
      .example = {"parseDateTimeOrNull('soon', '%F')", "\\N"}},
     {0},

@@ -78,7 +78,7 @@ static Str top_level_domain_of(Str url) {
 
 static Str network_location_of(Str url) {
     Str rest = after_scheme(url);
-    size_t end = find_one_of(rest, str_starts_with(rest, STR("/")), "/?# \t<>%{}|\\^~[];=&");
+    size_t end = find_one_of(rest, 0, "/?# \t<>%{}|\\^~[];=&");
     bool is_text = rest.size == url.size && end < rest.size && rest.data[end] == ' ';
     return str_slice(rest, 0, is_text ? 0 : end);
 }

@@ -41,8 +41,8 @@ def are_close(ours: str, theirs: str) -> bool:
 
 
 def without_low_cardinality(answer: Answer) -> Answer:
-    return Answer([(name, LOW_CARDINALITY.sub(r"\1", type_name), *values) for name, type_name, *values in answer.columns],
-                  answer.error)
+    columns = [(name, LOW_CARDINALITY.sub(r"\1", type_name), *values) for name, type_name, *values in answer.columns]
+    return Answer(columns, answer.error)
 
 
 def describe_difference(ours: Answer, theirs: Answer) -> Optional[str]:

@@ -38,11 +38,14 @@ class Grammar:
             elif line and not line.startswith("#"):
                 sort = line.removesuffix(":")
 
+    def _choose(self, choice: "re.Match[str]") -> str:
+        alternatives: list[str] = choice[1].split("|")
+        return self._rng.choice(alternatives)
+
     def make(self, sort: str, depth: int) -> Node:
         leaves, forms = self._leaves[sort], self._forms[sort]
         is_leaf = leaves and (not forms or depth <= 0 or self._rng.random() < LEAF_SHARE)
-        form = CHOICE.sub(lambda choice: self._rng.choice(choice[1].split("|")),
-                          self._rng.choice(leaves if is_leaf else forms))
+        form = CHOICE.sub(self._choose, self._rng.choice(leaves if is_leaf else forms))
         children = tuple(self.make(hole, depth - (not HOLE.fullmatch(form))) for hole in HOLE.findall(form))
         texts = (child.sql for child in children)
         return Node(HOLE.sub(lambda _: next(texts), form), form, children)

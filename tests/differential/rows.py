@@ -34,8 +34,8 @@ URLS = quoted("", "https://www.example.com/a/b.html?x=1&y=two#top", "http://user
               "example.org/path", "//cdn.example.net/a%20b?q=a+b&q=2", "/only/path?k", "ftp://10.0.0.1/f.txt", "no url",
               "https://example.com?x=&z=3", "https://a.b.example.com.br#frag?x=1")
 DOCUMENTS = quoted("{}", "", "[1,2,3]", '{"a":1,"b":"two","c":[1,2,3],"d":{"a":-5,"b":null}}', '{"a":"12","b":true}',
-                   '{"a":1.5,"c":["x","y"],"d":{}}', '{"b":"q\\"\\u00e9","a":null,"c":[]}', '{"a":300,"c":[[1],{"a":2}]}',
-                   "not json")
+                   '{"a":1.5,"c":["x","y"],"d":{}}', '{"b":"q\\"\\u00e9","a":null,"c":[]}',
+                   '{"a":300,"c":[[1],{"a":2}]}', "not json")
 
 COLUMNS = [
     *(Column(f"u{bits}", f"UInt{bits}", "int", integers(bits, False)) for bits in (8, 16, 32)),

@@ -65,8 +65,8 @@ SELECT toDate32('2024-01-01') = t, toDate('2024-01-01') = t FROM (SELECT materia
 --> 0	1
 SELECT if(0, toDateTime(n, 'Asia/Tokyo'), toDateTime(n, 'UTC')), toDateTime(0, timezoneOf(toDateTime(n, 'Asia/Tokyo'))) FROM a LIMIT 1;
 --> 1970-01-01 00:00:00	1970-01-01 09:00:00
-SELECT age('week', toDateTime('2024-01-01 10:30:00'), toDateTime('2024-01-10 10:00:00')), age('week', toDateTime('2024-01-01 11:30:00'), toDateTime('2024-01-10 10:00:00')), netloc('/only/path');
---> 0	1	/only
+SELECT age('week', toDateTime('2024-01-01 10:30:00'), toDateTime('2024-01-10 10:00:00')), age('week', toDateTime('2024-01-01 11:30:00'), toDateTime('2024-01-10 10:00:00'));
+--> 0	1
 
 DROP TABLE IF EXISTS a, absent, b;
 SHOW TABLES;
