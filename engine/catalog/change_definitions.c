@@ -60,7 +60,8 @@ uint64_t change_define(Change *change, const AstCreate *create, DefineOptions op
     blueprint->written = create;
     definition->text = arena_text(arena, buffer_str(&text));
     definition->file = options.file ? arena_text(arena, str_from(options.file)) : NULL;
-    definition->stored_names = name_stored_columns(change, create, &definition->stored_names, !options.id);
+    bool stores_own_names = !options.id || id < FIRST_USER_ID; /* A built-in table lists none. */
+    definition->stored_names = name_stored_columns(change, create, &definition->stored_names, stores_own_names);
     if (options.settings) {
         const TimeZone *zone = options.settings->zone;
         definition->zone = zone == change->engine->settings.zone ? NULL : timezone_name(zone);
