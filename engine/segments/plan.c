@@ -205,8 +205,7 @@ bool feeder_row_is_deleted(const Feeder *feeder, const Batch *rows, size_t row) 
 }
 
 int64_t feeder_row_time_ns(const Feeder *feeder, const Batch *rows, size_t row) {
-    enum { NANOSECOND_DIGITS = 9 };
     const Column *times = column_resolve(rows->columns[feeder->time], &row);
-    Int128 time_ns = column_integer(times, row) * power_of_ten(NANOSECOND_DIGITS - times->type->scale);
+    Int128 time_ns = (Int128)column_integer(times, row) * (NS_PER_SECOND / (int64_t)powers_of_ten[times->type->scale]);
     return (int64_t)MIN(MAX(time_ns, INT64_MIN + 1), NEVER - 1);
 }
