@@ -106,6 +106,7 @@ static bool show_frame(const Demo *demo, HttpClient *client, Error *err) {
     AUTO(buffer) Buffer frame = {0};
     TRY(status_text_fetch(client, false, &frame, err));
     for (const Scene *scene = scenes; scene->topic; scene++) {
+        if (!scene->query) continue;
         AUTO(buffer) Buffer target = {0};
         buffer_append_text(&target, "/?default_format=PrettyCompact");
         http_target_add(&target, "query", str_from(scene->query));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+enum { CUSTOMERS = 20000 };
 enum { USERS = 200000, CLICKS_PER_BROKEN_ONE = 100000, VISITS_PER_FARMED_ONE = 10, FARMS = 3, READERS = 5000 };
 
 /* Below `count`, and more often low than high. */
@@ -43,6 +44,22 @@ static void write_page_read(GRand *random, int64_t now_seconds, Buffer *out) {
                   1 + skewed(random, 4));
 }
 
+static void write_profile(GRand *random, int64_t now_seconds, Buffer *out) {
+    buffer_printf(out, "{\"customer\":%u,\"properties\":{\"plan\":\"%s\"}}", skewed(random, CUSTOMERS),
+                  g_rand_boolean(random) ? "gold" : "basic");
+}
+
+/* Visitors come in waves. A cart is dated almost an hour back, so that it counts as abandoned within seconds. */
+static void write_store_event(GRand *random, int64_t now_seconds, Buffer *out) {
+    enum { WAVE_SECONDS = 16, CART_AGE_SECONDS = 3597 };
+    static const char *const names[] = {"visit", "view", "purchase", "cart", "claim", "redeem"};
+    const char *name = names[skewed(random, COUNT_OF(names))];
+    if (!strcmp(name, "visit") && now_seconds % WAVE_SECONDS >= WAVE_SECONDS / 2) name = "view";
+    buffer_printf(out, "{\"customer\":%u,\"time\":%" PRId64 ",\"event\":\"%s\",\"properties\":{\"amount\":%d}}",
+                  skewed(random, CUSTOMERS), now_seconds - (strcmp(name, "cart") ? 0 : CART_AGE_SECONDS), name,
+                  g_rand_int_range(random, 5, 400));
+}
+
 const Scene scenes[] = {
     {
         .topic = "clicks",
@@ -68,6 +85,17 @@ const Scene scenes[] = {
             "SELECT reader, total AS pages, place, exact.top_percent AS top_percent, rough.top_percent AS by_histogram "
             "FROM exact_rank AS exact JOIN rank_by_histogram AS rough USING (hour, reader, total) "
             "WHERE hour = toStartOfHour(now()) AND reader IN (1, 30, 200) ORDER BY reader",
+    },
+    {.topic = "store-profiles", .events_per_second = 500, .write_event = write_profile},
+    {.topic = "store-rules"},
+    {.topic = "store-segment-changes"},
+    {
+        .topic = "store-events",
+        .events_per_second = 5000,
+        .write_event = write_store_event,
+        .caption = "What has moved customers into and out of segments",
+        .query = "SELECT cause, sum(entered) AS entries, sum(exited) AS exits FROM segment_moves "
+                 "GROUP BY cause ORDER BY cause",
     },
     {0},
 };

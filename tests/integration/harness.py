@@ -68,6 +68,11 @@ class Daemon(ServerProcess):
         self._process.kill()
         self._process.wait()
 
+    def kill_and_restart(self) -> None:
+        self.kill()
+        super().kill_and_restart()
+        self._was_killed = False
+
     def log(self) -> str:
         return (self.directory / "log").read_text(errors="replace")
 

@@ -108,6 +108,7 @@ def test_the_demo_shows_rollups_of_its_events_and_leaves_nothing() -> None:
         assert demo.stdout
         next(line for line in demo.stdout if re.search(r"│ US +│ +\d+", line))
         next(line for line in demo.stdout if "signup > claim > redeem" in line)
+        next(line for line in demo.stdout if re.search(r"1/here_now +ready( +[1-9][\d,]*){3}", line))
         socket = next(found[1] for line in demo.stdout if (found := re.search(r"--unix-socket (\S+)", line)))
         assert output_of("sql", "-s", socket, "-q", "SELECT count() > 0 FROM clicks") == "1\n"
         demo.terminate()
