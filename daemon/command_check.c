@@ -2,6 +2,8 @@
 #include "daemon/command.h"
 #include "daemon/daemon.h"
 #include "daemon/pipeline_files.h"
+#include "daemon/streams.h"
+#include "engine/operations.h"
 #include "sinks/parts/verify.h"
 
 #include <errno.h>
@@ -54,7 +56,8 @@ static bool check_pipeline(const Config *config, Error *err) {
     AUTO(host) Host *host = NULL;
     TRY(host_open(&options, &host, err));
     Engine *engine = host_engine(host);
-    TRY(engine_take_role(engine, config->shard, config->is_replica, err));
+    /* Without a file, nothing says which shard the directory is meant to be. */
+    if (flags.config) TRY(engine_take_role(engine, config->shard, config->is_replica, err));
     if (config->pipelines.count)
         TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
     TRY(check_sources(engine, config, err));
@@ -62,10 +65,19 @@ static bool check_pipeline(const Config *config, Error *err) {
     return true;
 }
 
+/* The service's environment may have a password that this one lacks, so having no user is only pointed out. */
+static bool check_listener(const Config *config, Error *err) {
+    if (!config->listen) return true;
+    if (!config->accounts.count) printf("%s: has no [user], so the daemon will need RIFFLE_PASSWORD\n", flags.config);
+    AUTO(buffer) Buffer pem = {0};
+    return !config->tls_certificate ||
+           (stream_read_file(config->tls_certificate, &pem, err) && stream_read_file(config->tls_key, &pem, err));
+}
+
 static bool run_check(Error *err) {
     (void)setvbuf(stdout, NULL, _IOLBF, 0); /* Keeps the verdicts in order with errors. */
     AUTO(config) Config config = config_default();
-    TRY(config_apply_flags(&config, &flags, err));
+    TRY(config_apply_flags(&config, &flags, err) && check_listener(&config, err));
     if (flags.config) printf("%s: is valid\n", flags.config);
     memory_set_limit(config.max_memory_bytes);
     return check_data(&config, err) && check_pipeline(&config, err);

@@ -6,7 +6,8 @@ from typing import Iterator
 
 import pytest
 
-from tests.integration.harness import IS_SANITIZED, Daemon, Topic, copy_numbers, define_segments, numbered, wait_for
+from tests.integration.harness import (IS_SANITIZED, Daemon, Topic, copy_numbers, define_segments, numbered, output_of,
+                                       wait_for)
 from tests.support.browser import Browser
 from tests.support.forward import forwarded
 
@@ -59,7 +60,7 @@ def test_the_graph_shows_sources_views_and_tables_live(page: Browser, daemon: Da
     copy_numbers(daemon, topic.engine())
     daemon.sql(f"CREATE VIEW `{MARKUP}` AS SELECT count() AS total FROM numbers")
     topic.send([*numbered(0, 1234), MARKUP])
-    see(page, ".node", "source", "reading", "messages/s", "lag 0 · 1 dead")
+    see(page, ".node", "source", f"From {topic.name} · reading", "messages/s", "lag 0 · 1 dead")
     see(page, ".node", "numbers", "1,234 rows")
     see(page, "#dead-letters tr", f"{topic.name}/0 @ 1234", MARKUP)
     placed = page.each(".node", "[element.offsetLeft, element.title]")
@@ -110,16 +111,19 @@ def test_the_sql_box_copes_with_errors_and_endless_work(page: Browser, daemon: D
     daemon.wait_for_answer("SELECT count() FROM system.processes WHERE query LIKE 'SELECT sum%'", "0\n")
 
 
-def test_a_password_opens_it_over_tcp_and_the_policy_holds(browser: Browser, directory: Path,
-                                                           monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_read_only_user_opens_it_over_tcp_and_the_policy_holds(browser: Browser, directory: Path) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    monkeypatch.setenv("RIFFLE_PASSWORD", "sesame")
-    with Daemon(directory, "--listen", address) as daemon:
+    config = directory / "riffle.conf"
+    config.write_text(f"[user ana]\nread_only = true\npassword_hash = {output_of('hash-password', stdin='sesame')}")
+    with Daemon(directory, "--config", config, "--listen", address) as daemon:
         daemon.sql("SELECT 1")
-        browser.open(f"http://default:sesame@{address}/console")
+        browser.open(f"http://ana:sesame@{address}/console")
         see(browser, "#connection", "Live")
-        assert run(browser, "SELECT currentUser()") == ["default"]
+        assert run(browser, "SELECT currentUser()") == ["ana"]
+        see(browser, "#dead-letters", "None.")
+        run(browser, "CREATE DATABASE mine")
+        see(browser, "#result .failure", "READONLY")
         attempt = f"try {{ document.body.innerHTML = {json.dumps(MARKUP)} }} catch (error) {{ error.name }}"
         assert browser.evaluate(attempt) == "TypeError"
     see(browser, "#connection", "Not connected")

@@ -137,6 +137,18 @@ def test_check_reads_the_configuration(directory: Path, pipeline: Path) -> None:
     assert "is for the brokers a:1" in error_of("check", "--config", config)
 
 
+def test_check_foretells_a_wrong_shard_and_a_missing_certificate(directory: Path) -> None:
+    config = directory / "riffle.conf"
+    config.write_text("[server]\nshard = 1/2")
+    with Daemon(directory, "--config", config) as daemon:
+        daemon.sql(TABLES)
+    assert "every checksum matches" in output_of("check", "--data-dir", daemon.data_dir)
+    config.write_text("[server]\ndata_dir = data\nshard = 0/2")
+    assert "holds shard 1/2" in error_of("check", "--config", config)
+    config.write_text("[server]\nlisten = 127.0.0.1:0\ntls_certificate = absent.pem\ntls_key = absent.pem")
+    assert "absent.pem" in error_of("check", "--config", config)
+
+
 def test_check_names_every_damaged_file(directory: Path) -> None:
     data = directory / "data"
     output_of("local", "--data-dir", data, "-q", ";".join(
