@@ -73,7 +73,8 @@ static void reservoir_add(Sample *sample, Arena *arena, const uint64_t *keys, si
     exact_add(sample, arena, keys, kept);
     for (size_t i = kept; i < count; i++) {
         uint64_t slot = draw_below(++sample->seen, keys[i]);
-        if (slot < RESERVOIR_WORDS) sample->words[slot] = keys[i];
+        uint64_t dropped, *places[] = {&dropped, sample->words + slot % RESERVOIR_WORDS};
+        *places[slot < RESERVOIR_WORDS] = keys[i]; /* A branch on a random draw would be mispredicted. */
     }
 }
 

@@ -16,6 +16,9 @@
 enum {
     PROBE_ROWS = 256, /* Slots are reserved, and prefetched, for this many rows at a time. */
     CACHED_SLOTS_MAX = 1 << 13,
+    /* A small table is kept nearly empty, so that looking for an absent key seldom takes a second step. */
+    ROOMY_SLOTS_PER_KEY = 32,
+    ROOMY_SLOTS_MAX = 512,
     COMBINE_ROWS_MIN = 32,
     COMBINATIONS_PER_ROW = 8,
     COMBINATIONS_MAX = 1 << 19,
@@ -171,10 +174,14 @@ static void reserve_slots(KeyTable *table, size_t key_count) {
     if (2 * key_count <= table->slot_count) return;
     AUTO(memory) Slot *old = table->slots;
     size_t old_count = table->slot_count;
-    for (table->slot_count = 8; table->slot_count < 2 * key_count;) table->slot_count *= 2;
+    size_t wanted = MAX(2 * key_count, MIN(ROOMY_SLOTS_PER_KEY * key_count, (size_t)ROOMY_SLOTS_MAX)), used = 0;
+    for (table->slot_count = 8; table->slot_count < wanted;) table->slot_count *= 2;
     table->slots = NEW_ZEROED_ARRAY(Slot, table->slot_count);
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i].id_plus_one) place_slot(table, old[i]);
+    for (size_t i = 0; i < old_count; i++) { /* Without a branch, which would be mispredicted half of the time. */
+        old[used] = old[i];
+        used += old[i].id_plus_one != 0;
+    }
+    for (size_t i = 0; i < used; i++) place_slot(table, old[i]);
 }
 
 static void insert_hashed(KeyTable *table, Probe *probe, size_t rows) {

@@ -1,6 +1,7 @@
 /* Arrays with elements added, removed or moved. */
 #include "engine/columns/compare.h"
 #include "engine/functions/arrays.h"
+#include "engine/json/lanes.h"
 
 typedef enum End { END_FRONT, END_BACK } End;
 
@@ -198,8 +199,8 @@ static bool run_string_concat(const Call *call, const Exec *exec, const Arg *arg
         char *room = column_begin_string(*out, text_bytes + extent_size(extent) * separator.size), *end = room;
         for (size_t at = extent.begin; at < extent.end; at++) {
             if (column_is_null(texts, at)) continue;
-            if (joined++) end = mempcpy(end, separator.data, separator.size);
-            end = mempcpy(end, column_string(texts, at).data, column_length(texts, at));
+            if (separator.size) end = lanes_copy(end, separator.data, joined++ ? separator.size : 0);
+            end = lanes_copy(end, column_string(texts, at).data, column_length(texts, at));
         }
         column_end_string(*out, (size_t)(end - room));
     }

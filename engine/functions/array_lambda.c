@@ -61,17 +61,19 @@ static bool run_choice(const Call *call, const Exec *exec, const Arg *args, size
     return choice_of(call)->choose(call, arrays, known, out, err);
 }
 
-static size_t count_flags(const uint8_t *flags, Extent extent) {
-    uint32_t count = 0;
-    for (size_t at = extent.begin; at < extent.end; at++) count += flags[at] != 0;
-    return count;
+/* For each element, and for the end: how many before it are flagged. */
+static uint32_t *count_flags(const uint8_t *flags, size_t count) {
+    uint32_t *before = NEW_ARRAY(uint32_t, count + 1), total = before[0] = 0;
+    for (size_t i = 0; i < count; i++) before[i + 1] = total += flags[i] != 0;
+    return before;
 }
 
 static bool choose_count(const Call *call, const Column *arrays, const uint8_t *flags, Column **out, Error *err) {
     const Choice *choice = choice_of(call);
     *out = column_new_reserved(call->result, arrays->rows);
+    AUTO(memory) uint32_t *before = count_flags(flags, arrays->children[0]->rows);
     for (size_t row = 0; row < arrays->rows; row++) {
-        size_t count = count_flags(flags, extent_of(arrays, row));
+        size_t count = before[arrays->offsets[row + 1]] - before[arrays->offsets[row]];
         if (choice->outcome == GIVES_FLAG)
             count = choice->is_mirrored ? count == column_length(arrays, row) : count > 0;
         column_append_integer(*out, count);
@@ -83,9 +85,8 @@ static bool choose_filter(const Call *call, const Column *arrays, const uint8_t 
     AUTO(selection) Selection kept = selection_of_nonzero(flags, arrays->children[0]->rows);
     AUTO(column) Column *elements = column_gather(arrays->children[0], kept.rows, kept.count);
     *out = column_new_array(call->result, elements, NULL, arrays->rows);
-    uint64_t *offsets = (*out)->offsets;
-    for (size_t row = 0; row < arrays->rows; row++)
-        offsets[row + 1] = offsets[row] + count_flags(flags, extent_of(arrays, row));
+    AUTO(memory) uint32_t *before = count_flags(flags, arrays->children[0]->rows);
+    for (size_t row = 1; row <= arrays->rows; row++) (*out)->offsets[row] = before[arrays->offsets[row]];
     return true;
 }
 

@@ -111,6 +111,17 @@ TEMPLATE void fold_rows(Carrier carrier, Fold fold, const Column *arrays, char *
         fold_to_values(carrier, fold, arrays, out);
 }
 
+/* Sums wrap, so each is a difference of two running totals, and the lengths of the arrays cause no branches. */
+static void sum_by_totals(const Column *arrays, uint64_t *restrict out) {
+    const Column *elements = arrays->children[0];
+    const uint64_t *values = elements->data;
+    AUTO(memory) uint64_t *before = NEW_ARRAY(uint64_t, elements->rows + 1);
+    uint64_t total = before[0] = 0;
+    for (size_t i = 0, count = elements->rows; i < count; i++) before[i + 1] = total += values[i];
+    for (size_t row = 0; row < arrays->rows; row++)
+        out[row] = before[arrays->offsets[row + 1]] - before[arrays->offsets[row]];
+}
+
 static bool run_fold(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     Fold fold = call->def->variant;
     AUTO(column) Column *arrays = NULL;
@@ -122,6 +133,8 @@ static bool run_fold(const Call *call, const Exec *exec, const Arg *args, size_t
         fold_rows(CARRIER_REAL, fold, arrays, values->data);
     else if (type->width == sizeof(UInt128))
         fold_rows(CARRIER_WIDE, fold, arrays, values->data);
+    else if (fold == FOLD_SUM)
+        sum_by_totals(arrays, values->data);
     else
         fold_rows(CARRIER_NARROW, fold, arrays, values->data);
     AUTO(column) Column *results =

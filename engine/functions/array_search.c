@@ -2,6 +2,7 @@
 #include "engine/columns/compare.h"
 #include "engine/columns/key_table.h"
 #include "engine/functions/arrays.h"
+#include "engine/functions/text.h"
 
 #include <math.h>
 
@@ -16,9 +17,9 @@ MATCH_NATIVE(uint16_t)
 MATCH_NATIVE(uint32_t)
 MATCH_NATIVE(uint64_t)
 
-static bool match_string(const Column *elements, size_t element, const Column *needles, size_t needle) {
+TEMPLATE bool match_string(const Column *elements, size_t element, const Column *needles, size_t needle) {
     Str a = column_string(elements, element), b = column_string(needles, needle);
-    return a.size == b.size && (!a.size || (a.data[0] == b.data[0] && !memcmp(a.data, b.data, a.size)));
+    return (a.size == b.size) & text_starts_with(a, b);
 }
 
 static bool match_any(const Column *elements, size_t element, const Column *needles, size_t needle) {
@@ -27,7 +28,25 @@ static bool match_any(const Column *elements, size_t element, const Column *need
     return !is_nan && !column_compare(elements, element, needles, needle);
 }
 
+/* For one needle in short arrays: testing every element costs less than a mispredicted branch for each row. */
+TEMPLATE void find_in_one_sweep(Matcher match, const Column *arrays, const Column *elements, const Column *needle,
+                                uint32_t *found) {
+    AUTO(memory) uint32_t *next_match = NEW_ARRAY(uint32_t, elements->rows + 1);
+    uint32_t next = next_match[elements->rows] = ELEMENT_ABSENT;
+    for (size_t at = elements->rows; at--;)
+        next_match[at] = next = match(elements, at, needle, 0) ? (uint32_t)at : next;
+    for (size_t row = 0; row < arrays->rows; row++) {
+        next = next_match[arrays->offsets[row]];
+        found[row] = next | -(uint32_t)(next >= arrays->offsets[row + 1]);
+    }
+}
+
 TEMPLATE void find_with(Matcher match, Arg haystack, const Column *elements, Arg needle, size_t rows, uint32_t *found) {
+    enum { SHORT_LENGTH = 8 };
+    if (arg_is_constant(needle) && haystack.column->rows == rows && elements->rows <= SHORT_LENGTH * rows) {
+        find_in_one_sweep(match, haystack.column, elements, needle.column, found);
+        return;
+    }
     for (size_t row = 0; row < rows; row++) {
         Extent extent = arg_extent(haystack, row);
         size_t at = extent.begin;

@@ -4,6 +4,7 @@
 #include "engine/functions/arrays.h"
 
 enum { SORT_DESCENDING = 1, SORT_MAP = 2 };
+enum { TRIAL_ROWS = 32 }; /* Once many more than these are out of order, all are sorted without asking. */
 
 static bool bind_sort(const Planning *planning, Call *call, Error *err) {
     TRY((call->def->variant & SORT_MAP ? call_expect_map : call_expect_array)(call, 0, err));
@@ -83,8 +84,10 @@ static bool run_sort(const Call *call, const Exec *exec, const Arg *args, size_t
     SortKey key = {key_arrays->children[0], .descending = call->def->variant & SORT_DESCENDING};
     AUTO(memory) uint8_t *doubts = find_doubts(key);
     AUTO(selection) Selection unsorted = {NEW_ARRAY(uint32_t, rows)};
-    for (size_t row = 0; row < rows; row++)
-        if (!is_in_order(key, doubts, extent_of(arrays, row))) unsorted.rows[unsorted.count++] = (uint32_t)row;
+    size_t checked = 0;
+    for (; checked < rows && unsorted.count <= TRIAL_ROWS + checked / 4; checked++)
+        if (!is_in_order(key, doubts, extent_of(arrays, checked))) unsorted.rows[unsorted.count++] = (uint32_t)checked;
+    if (checked < rows) fill_progression(unsorted.rows, unsorted.count = rows, 0, 1);
     if (!unsorted.count) {
         *out = column_retype(arrays, call->result);
         return true;

@@ -116,9 +116,28 @@ KERNEL size_t count_absent(const uint32_t *picks, size_t count) {
     return absent;
 }
 
+/* Copies the values twice, but has no branch for each. */
+static Column *pick_in_two_steps(const Type *type, const Column *elements, const uint32_t *picks, size_t count) {
+    AUTO(memory) uint32_t *present = NEW_ARRAY(uint32_t, count);
+    AUTO(memory) uint32_t *places = NEW_ARRAY(uint32_t, count);
+    uint32_t present_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t is_present = picks[i] != ELEMENT_ABSENT;
+        present[present_count] = picks[i];
+        present_count += is_present;
+        places[i] = present_count & -is_present;
+    }
+    AUTO(column) Column *choices = column_new_reserved(type, present_count + 1);
+    column_append_defaults(choices, 1);
+    column_append_rows(choices, elements, present, present_count);
+    return column_gather(choices, places, count);
+}
+
 Column *elements_pick(const Type *type, const Column *elements, const uint32_t *picks, size_t count) {
+    size_t absent = count_absent(picks, count);
+    if (absent && !type->child_count) return pick_in_two_steps(type, elements, picks, count);
     Column *out = column_new_reserved(type, count);
-    if (!count_absent(picks, count)) {
+    if (!absent) {
         column_append_rows(out, elements, picks, count);
         return out;
     }
@@ -209,10 +228,18 @@ bool arrays_of_results(const Call *call, const Exec *exec, const Arg *args, size
     return true;
 }
 
+static uint32_t *list_owners(const Column *arrays, uint32_t *owners) {
+    for (size_t row = 0; row < arrays->rows; row++)
+        fill_progression(owners + arrays->offsets[row], column_length(arrays, row), (uint32_t)row, 0);
+    return owners;
+}
+
+uint32_t *array_row_numbers(const Column *arrays) {
+    return list_owners(arrays, NEW_ARRAY(uint32_t, arrays->offsets[arrays->rows]));
+}
+
 Column *arrays_owner_rows(const Column *arrays) {
     Column *owners = column_new_fixed(type_of(TYPE_UINT32), arrays->offsets[arrays->rows]);
-    uint32_t *rows = owners->data;
-    for (size_t row = 0; row < arrays->rows; row++)
-        for (size_t at = arrays->offsets[row], end = arrays->offsets[row + 1]; at < end; at++) rows[at] = (uint32_t)row;
+    list_owners(arrays, owners->data);
     return owners;
 }

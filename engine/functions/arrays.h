@@ -74,9 +74,18 @@ static inline void picker_add_if(Picker *picker, size_t element, bool wanted) {
     picker->picks[picker->count] = (uint32_t)element;
     picker->count += wanted;
 }
+/* Writes first, first + step... in whole vectors, so that the lengths of short arrays cause no branches. The excess
+ * falls on later items or the padding. */
+TEMPLATE void fill_progression(uint32_t *items, size_t count, uint32_t first, uint32_t step) {
+    typedef uint32_t Four __attribute__((vector_size(16)));
+    Four low = first + step * (Four){0, 1, 2, 3}, high = low + 4 * step;
+    for (size_t done = 0; !done || done < count; done += 8, low += 8 * step, high += 8 * step) {
+        memcpy(items + done, &low, sizeof low);
+        memcpy(items + done + 4, &high, sizeof high);
+    }
+}
 static inline void picker_add_range(Picker *picker, size_t begin, size_t end) {
-    uint32_t *picks = picker->picks + picker->count;
-    for (size_t i = 0; i < end - begin; i++) picks[i] = (uint32_t)(begin + i);
+    fill_progression(picker->picks + picker->count, end - begin, (uint32_t)begin, 1);
     picker->count += end - begin;
 }
 static inline void picker_end_row(Picker *picker) { picker->offsets[++picker->rows] = picker->count; }
@@ -92,7 +101,8 @@ MUST_USE bool arrays_concat(const Call *call, const Exec *exec, const Arg *args,
 /* Gives a lambda's results as they are. */
 MUST_USE bool arrays_of_results(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out,
                                 Error *err);
-/* For each element, the row that it belongs to, as UInt32. */
+/* For each element of a flat column of arrays, the row that it belongs to; and the same as a column of UInt32. */
+uint32_t *array_row_numbers(const Column *arrays);
 Column *arrays_owner_rows(const Column *arrays);
 
 /* For each row, the first element that equals the needle, or ELEMENT_ABSENT. `elements` is what `haystack` spans, or

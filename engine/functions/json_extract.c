@@ -24,6 +24,8 @@ typedef enum Reading {
     READ_TYPED,
 } Reading;
 
+enum { TRAIL_NAMES_MAX = 8 };
+
 static size_t path_end(const Call *call) { return call->arg_count - (call->def->variant >= READ_PAIRS); }
 
 /* An index counts from 1, or back from -1. */
@@ -36,9 +38,17 @@ static bool step_by_index(JsonItems *at, Int128 index) {
 
 /* Leaves the value, and its key if it has one, in `at`. */
 static bool follow_path(const Call *call, Extractor *extractor, const Arg *args, size_t row, JsonItems *at) {
-    at->key.size = 0;
+    JsonTrail *trail = extractor->trail;
+    *trail = (JsonTrail){trail->names, .scratch = &extractor->scratch};
+    for (size_t i = 1; i < MIN(path_end(call), 1 + TRAIL_NAMES_MAX) && !type_is_integer(args[i].column->type); i++)
+        trail->names[trail->count++] = arg_string(args[i], row);
     TRY(extractor_open(extractor, args[0].column, row & args[0].mask, &at->value));
-    for (size_t i = 1; i < path_end(call); i++) {
+    at->key = trail->key;
+    if (trail->followed) {
+        const char *end = json_scan_value(&(JsonScanner){.end = at->value.data + at->value.size}, trail->value);
+        at->value = (Str){trail->value, (size_t)(end - trail->value)};
+    }
+    for (size_t i = 1 + trail->followed; i < path_end(call); i++) {
         if (type_is_integer(args[i].column->type)) {
             TRY(step_by_index(at, column_wide_integer(args[i].column, row & args[i].mask)));
             continue;
@@ -107,7 +117,8 @@ static bool append_reading(Reading reading, Extractor *extractor, Column *out, c
 }
 
 static bool run_extract(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
-    AUTO(extractor) Extractor extractor = {.zone = call->zone};
+    Str names[TRAIL_NAMES_MAX];
+    AUTO(extractor) Extractor extractor = {.zone = call->zone, .trail = &(JsonTrail){names}};
     AUTO(column) Column *result = column_new(call->result);
     column_reserve(result, rows);
     for (size_t row = 0; row < rows; row++) {

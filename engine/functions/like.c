@@ -110,16 +110,14 @@ static Str contained_literal(const Pattern *pattern) {
     return literal_of(pattern, &steps[1]);
 }
 
-/* Searches the bytes of all rows as one text, so that rows without the needle cost no call. */
-static Column *find_in_rows(const Call *call, const Column *texts, Str bytes, size_t rows, Str needle) {
-    Column *results = column_new_fixed(call->result, rows);
-    bool negated = call->def->variant & LIKE_NEGATED;
-    uint8_t *flags = memset(results->data, negated, rows);
-    for (size_t at = 0, row = 0; at < bytes.size && (at = text_find(bytes, needle, at)) != TEXT_ABSENT;) {
-        while (texts->offsets[row + 1] <= at) row++;
-        if (at + needle.size <= texts->offsets[row + 1]) flags[row] = !negated;
-        at = texts->offsets[row + 1];
-    }
+static Column *find_in_rows(const Call *call, const Column *texts, Str needle, Buffer *folded) {
+    Str bytes = text_of_rows(texts);
+    if (call->def->variant & LIKE_ANY_CASE) bytes = text_fold_case(bytes, false, folded);
+    AUTO(memory) uint64_t *positions = NEW_ARRAY(uint64_t, texts->rows);
+    text_find_in_rows(texts, bytes, needle, positions);
+    Column *results = column_new_fixed(call->result, texts->rows);
+    uint8_t *flags = results->data, negated = call->def->variant & LIKE_NEGATED;
+    for (size_t row = 0, rows = texts->rows; row < rows; row++) flags[row] = (positions[row] != 0) ^ negated;
     return results;
 }
 
@@ -129,13 +127,10 @@ static bool run_like(const Call *call, const Exec *exec, const Arg *args, size_t
     if (arg_is_constant(args[1])) {
         TRY(parse_pattern(row, &pattern, err));
         Str needle = contained_literal(&pattern);
-        const Column *texts = args[0].column;
-        Str bytes = {texts->data, texts->offsets[texts->rows]};
-        bool any_case = call->def->variant & LIKE_ANY_CASE;
         /* As in ClickHouse, no other letter stands for an ASCII one here. */
-        if (needle.size && (!any_case || text_is_ascii(needle))) {
-            *out = find_in_rows(call, texts, any_case ? text_fold_case(bytes, false, &pattern.folded) : bytes, rows,
-                                needle);
+        if (needle.size && args[0].column->rows == rows &&
+            (!(call->def->variant & LIKE_ANY_CASE) || text_is_ascii(needle))) {
+            *out = find_in_rows(call, args[0].column, needle, &pattern.folded);
             return true;
         }
     }

@@ -119,15 +119,19 @@ static bool bind_format(const Planning *planning, Call *call, Error *err) {
 
 /* ---- Repeating and padding ---- */
 
-enum { REPEAT_MAX = 1000000 };
+enum { REPEAT_MAX = 1000000, SHORT_FILL_BYTES = 32 };
 
 static bool check_repeat(Row row, int64_t count, Error *err) {
     return count <= REPEAT_MAX || FAIL(err, ERR_TOO_LARGE_STRING_SIZE, "%s takes a count of at most %d, not %" PRId64,
                                        row.call->def->name, REPEAT_MAX, count);
 }
 
-/* Fills `bytes` with copies of `unit`, the last perhaps cut short. */
-static void fill_with(char *to, size_t bytes, Str unit) {
+/* Fills `bytes` with copies of `unit`, the last perhaps cut short. It may go on into the padding. */
+TEMPLATE void fill_with(char *to, size_t bytes, Str unit) {
+    if (unit.size == 1 && bytes <= SHORT_FILL_BYTES) {
+        memset(to, unit.data[0], SHORT_FILL_BYTES);
+        return;
+    }
     if (!bytes) return;
     memcpy(to, unit.data, MIN(unit.size, bytes));
     for (size_t done = unit.size; done < bytes; done *= 2) memcpy(to + done, to, MIN(done, bytes - done));
@@ -163,10 +167,11 @@ ROW_KERNEL(run_pad) {
     size_t pad_bytes = target - length;
     if (is_utf8)
         pad_bytes = pad_bytes / utf8_length(unit) * unit.size + utf8_offset(unit, pad_bytes % utf8_length(unit));
-    TRY(memory_admit(pad_bytes, 1, err));
+    if (pad_bytes > SHORT_FILL_BYTES) TRY(memory_admit(pad_bytes, 1, err));
     char *to = column_begin_string(out, text.size + pad_bytes);
-    fill_with(pads_right ? to + text.size : to, pad_bytes, unit);
-    if (text.size) memcpy(pads_right ? to : to + pad_bytes, text.data, text.size);
+    if (pads_right) to = lanes_copy(to, text.data, text.size);
+    fill_with(to, pad_bytes, unit);
+    if (!pads_right) lanes_copy(to + pad_bytes, text.data, text.size);
     return yield_written(out, text.size + pad_bytes);
 }
 

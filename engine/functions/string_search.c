@@ -74,12 +74,24 @@ static bool append_has_any(Row row, Column *out, Error *err) {
     return yield_integer(out, false);
 }
 
-SEARCH_KERNEL(run_position, append_position)
+SEARCH_KERNEL(run_position_by_row, append_position)
 SEARCH_KERNEL(run_count, append_count)
 SEARCH_KERNEL(run_has_token, append_has_token)
 SEARCH_KERNEL(run_has_any, append_has_any)
 SIGNATURE(bind_position, "ssi", type_of(TYPE_UINT64))
 SIGNATURE(bind_has_any, "sa", type_of(TYPE_UINT8))
+
+static bool run_position(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    const Column *texts = args[0].column;
+    bool is_plain = !(call->def->variant & ~SEARCH_ANY_CASE) && call->arg_count == 2 && texts->rows == rows;
+    if (!is_plain || !arg_is_constant(args[1]) || !arg_string(args[1], 0).size)
+        return run_position_by_row(call, exec, args, rows, out, err);
+    AUTO(folded) Folded folded = {0};
+    Row row = {call, args, .scratch = &folded};
+    *out = column_new_fixed(call->result, rows);
+    text_find_in_rows(texts, fold(row, text_of_rows(texts), &folded.text), needle_of(row), (*out)->data);
+    return true;
+}
 
 static bool bind_has_token(const Planning *planning, Call *call, Error *err) {
     TRY(call_signature(call, "sS", type_of(TYPE_UINT8), err));
@@ -92,7 +104,7 @@ static bool bind_has_token(const Planning *planning, Call *call, Error *err) {
     return true;
 }
 
-ROW_KERNEL(run_starts_with) { return yield_integer(out, str_starts_with(row_string(row, 0), row_string(row, 1))); }
+ROW_KERNEL(run_starts_with) { return yield_integer(out, text_starts_with(row_string(row, 0), row_string(row, 1))); }
 ROW_KERNEL(run_ends_with) { return yield_integer(out, text_ends_with(row_string(row, 0), row_string(row, 1))); }
 
 enum { AT_START, AT_END };

@@ -47,6 +47,15 @@ bool call_delegate(const Planning *planning, Call *call, const char *function, E
     return call->def->bind(planning, call, err);
 }
 
+void text_find_in_rows(const Column *texts, Str bytes, Str needle, uint64_t *positions) {
+    const uint64_t *offsets = texts->offsets;
+    memset(positions, 0, texts->rows * sizeof *positions);
+    for (size_t at = 0, row = 0; (at = text_find(bytes, needle, at)) != TEXT_ABSENT; at = offsets[row + 1]) {
+        while (offsets[row + 1] <= at) row++;
+        if (at + needle.size <= offsets[row + 1]) positions[row] = at - offsets[row] + 1;
+    }
+}
+
 static const uint64_t HIGH_BITS = 0x8080808080808080ULL;
 
 /* Up to eight bytes from `at` on, which must lie within the text, and then zeros. */

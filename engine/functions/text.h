@@ -113,6 +113,18 @@ TEMPLATE size_t text_find(Str text, Str needle, size_t from) {
     }
     return TEXT_ABSENT;
 }
+/* For each row of a string column, where a needle that is not empty first starts, from 1; or 0. `bytes` stands for the
+ * column's own, and is searched as one text, so that rows without the needle cost next to nothing. */
+void text_find_in_rows(const Column *texts, Str bytes, Str needle, uint64_t *positions);
+static inline Str text_of_rows(const Column *texts) { return (Str){texts->data, texts->offsets[texts->rows]}; }
+/* Both must be padded. */
+TEMPLATE bool text_starts_with(Str text, Str prefix) {
+    if (UNLIKELY(prefix.size > 2 * LANE_COUNT)) return str_starts_with(text, prefix);
+    uint64_t equal = LANES_MASK(lanes_load(text.data) == lanes_load(prefix.data)) |
+                     LANES_MASK(lanes_load(text.data + LANE_COUNT) == lanes_load(prefix.data + LANE_COUNT))
+                         << LANE_COUNT;
+    return (text.size >= prefix.size) & ((size_t)__builtin_ctzll(~equal) >= prefix.size);
+}
 static inline Str text_from(Str text, size_t begin) { return str_slice(text, begin, text.size); }
 static inline bool text_ends_with(Str text, Str suffix) {
     return text.size >= suffix.size && str_equal(text_from(text, text.size - suffix.size), suffix);

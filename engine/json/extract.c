@@ -18,7 +18,7 @@ bool extractor_open(Extractor *extractor, const Column *documents, size_t row, S
     *value = column_string(documents, row);
     if (documents->type->kind == TYPE_JSON) return value->size > 0;
     JsonScanner scanner;
-    TRY(json_scan_document(&scanner, *value, value));
+    TRY(json_scan_document_along(&scanner, *value, extractor->trail, value));
     for (Str rest = *value, token; scanner.saw_extremes && (token = json_next_token(&rest)).size;) {
         extractor->text.size = 0;
         if (token.data[0] == '"' && json_has_lone_surrogate(token)) return false;

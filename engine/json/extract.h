@@ -3,11 +3,13 @@
 #pragma once
 
 #include "engine/columns/column.h"
+#include "engine/json/scanner.h"
 
 /* Starts with a zone and otherwise zeroed. One thread. */
 typedef struct Extractor {
     const TimeZone *zone;
     Buffer scratch, text, number;
+    JsonTrail *trail; /* Followed where opening a document has to scan it. May be NULL. */
 } Extractor;
 void extractor_release(Extractor *extractor);
 

@@ -101,7 +101,17 @@ TEMPLATE const char *scan_key(JsonScanner *scanner, const char *at, Str *key) {
 
 const char *json_scan_key(JsonScanner *scanner, const char *at, Str *key) { return scan_key(scanner, at, key); }
 
-static const char *scan_container(JsonScanner *scanner, const char *at) {
+TEMPLATE void follow_trail(JsonTrail *trail, size_t depth, Str key, const char *value) {
+    if (depth <= trail->followed) trail->count = trail->followed; /* The object that had the next name has ended. */
+    if (depth != trail->followed + 1 || trail->followed == trail->count) return;
+    Str name = trail->names[trail->followed];
+    if (key.size < name.size + 2 || !str_equal(json_string(key, trail->scratch), name)) return;
+    trail->followed++;
+    trail->key = key;
+    trail->value = value;
+}
+
+TEMPLATE const char *scan_container(JsonScanner *scanner, const char *at, JsonTrail *trail) {
     char closers[JSON_DEPTH_MAX];
     size_t depth = 0;
     for (const char *end = scanner->end;;) {
@@ -122,13 +132,19 @@ static const char *scan_container(JsonScanner *scanner, const char *at) {
                 return json_fault(scanner, at, closers[depth - 1] == '}' ? "expected , or }" : "expected , or ]");
             at = json_skip_space(at + 1, end);
         }
-        Str key;
-        if (closers[depth - 1] == '}' && !(at = scan_key(scanner, at, &key))) return NULL;
+        Str key = {0};
+        if (closers[depth - 1] != '}') continue;
+        if (!(at = scan_key(scanner, at, &key))) return NULL;
+        if (trail) follow_trail(trail, depth, key, at);
     }
 }
 
+__attribute__((noinline)) static const char *skip_container(JsonScanner *scanner, const char *at) {
+    return scan_container(scanner, at, NULL);
+}
+
 const char *json_scan_value(JsonScanner *scanner, const char *at) {
-    return is_at(scanner, at, '{') || is_at(scanner, at, '[') ? scan_container(scanner, at) : scan_scalar(scanner, at);
+    return is_at(scanner, at, '{') || is_at(scanner, at, '[') ? skip_container(scanner, at) : scan_scalar(scanner, at);
 }
 
 static const char *skip_ascii(const char *at, const char *end) {
@@ -140,9 +156,15 @@ static const char *skip_ascii(const char *at, const char *end) {
 }
 
 bool json_scan_document(JsonScanner *scanner, Str text, Str *value) {
+    return json_scan_document_along(scanner, text, NULL, value);
+}
+
+bool json_scan_document_along(JsonScanner *scanner, Str text, JsonTrail *trail, Str *value) {
     const char *end = text.data + text.size;
     *scanner = (JsonScanner){.end = end};
-    const char *start = json_skip_space(text.data, end), *at = json_scan_value(scanner, start);
+    const char *start = json_skip_space(text.data, end);
+    const char *at =
+        trail && is_at(scanner, start, '{') ? scan_container(scanner, start, trail) : json_scan_value(scanner, start);
     TRY(at);
     *value = (Str){start, (size_t)(at - start)};
     if ((at = json_skip_space(at, end)) < end) return json_fault(scanner, at, "expected nothing more");

@@ -50,6 +50,17 @@ const char *json_scan_value(JsonScanner *scanner, const char *at);
 /* Whether the text is exactly one value, in valid UTF-8. `value` gets it without the spaces around it. */
 MUST_USE bool json_scan_document(JsonScanner *scanner, Str text, Str *value);
 
+/* Names of nested members, to be found in the course of a scan. Of two with one name, the first counts. */
+typedef struct JsonTrail {
+    Str *names;
+    size_t count; /* The scan may lower it. */
+    Buffer *scratch;
+    size_t followed; /* How many were found; the rest describe the last of those. */
+    Str key;
+    const char *value;
+} JsonTrail;
+MUST_USE bool json_scan_document_along(JsonScanner *scanner, Str text, JsonTrail *trail, Str *value);
+
 /* ---- Reading values that a scan has accepted ---- */
 
 typedef enum JsonKind { JSON_NULL, JSON_BOOL, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT } JsonKind;

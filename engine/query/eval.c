@@ -3,6 +3,7 @@
  * Every argument is computed for all rows, which vectorises best. Only if a branch of if, multiIf, and or or fails is
  * it computed again for just the rows that reach it. Equal subtrees are computed once and kept until their last use. */
 #include "engine/columns/sort.h"
+#include "engine/functions/arrays.h"
 #include "engine/query/expr_internal.h"
 
 typedef struct Shared {
@@ -134,13 +135,6 @@ static bool eval_call(Frame *frame, const Expr *expr, Column **out, Error *err) 
 }
 
 /* ---- Lambdas ---- */
-
-uint32_t *array_row_numbers(const Column *array) {
-    uint32_t *numbers = NEW_ARRAY(uint32_t, array->offsets[array->rows]);
-    for (size_t row = 0; row < array->rows; row++)
-        for (size_t i = array->offsets[row], end = array->offsets[row + 1]; i < end; i++) numbers[i] = (uint32_t)row;
-    return numbers;
-}
 
 bool arrays_check_lengths(const Column *a, const Column *b, const char *user, Error *err) {
     if (a->offsets == b->offsets || !memcmp(a->offsets, b->offsets, (a->rows + 1) * sizeof(uint64_t))) return true;

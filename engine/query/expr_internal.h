@@ -63,8 +63,6 @@ MUST_USE bool flatten_admitted(const Column *column, Column **out, Error *err);
 /* `rows` rows, of which the selected ones take `values` in turn and the others are defaults. */
 Column *scatter_rows(const Column *values, Selection selected, size_t rows);
 Column *column_coded_by(const Column *values, const uint32_t *codes, size_t rows); /* A dictionary. */
-/* For each element of a flat array column, the row that holds it. */
-uint32_t *array_row_numbers(const Column *array);
 MUST_USE bool arrays_check_lengths(const Column *a, const Column *b, const char *user, Error *err);
 /* The rows in which no column is NULL. */
 Selection rows_without_nulls(Column *const *columns, size_t count, size_t rows);

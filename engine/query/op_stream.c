@@ -1,4 +1,5 @@
 /* The operators that work on one batch at a time, in any number of lanes. */
+#include "engine/functions/arrays.h"
 #include "engine/query/operator.h"
 
 typedef bool (*TransformFn)(const Plan *plan, const Exec *exec, const Batch *in, Batch **out, Error *err);

@@ -26,8 +26,8 @@ enum { WORD_DIGITS = 8, WORD_LIMIT = 100000000 };
 static const uint64_t ZERO_DIGITS = 0x3030303030303030ULL;
 
 /* The digits of a value below WORD_LIMIT, one to a byte in writing order. Each step halves every group at once. */
-TEMPLATE uint64_t split_digits(uint64_t value) {
-    uint64_t fours = value / 10000 | value % 10000 << 32;
+TEMPLATE uint64_t split_digits(uint32_t value) {
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
     uint64_t high = fours * 10486 >> 20 & 0x0000007f0000007fULL, twos = high | (fours - 100 * high) << 16;
     high = twos * 103 >> 10 & 0x000f000f000f000fULL;
     return high | (twos - 10 * high) << 8;
@@ -38,16 +38,25 @@ TEMPLATE char *spell_word(char *out, uint64_t digits, unsigned count) {
     return out + count;
 }
 
-char *spell_unsigned(char *out, uint64_t value) {
-    if (value >= WORD_LIMIT)
-        return spell_word(spell_unsigned(out, value / WORD_LIMIT), split_digits(value % WORD_LIMIT), WORD_DIGITS);
+TEMPLATE char *spell_first_word(char *out, uint32_t value) {
     uint64_t digits = split_digits(value);
     unsigned zeros = (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8;
     return spell_word(out, digits >> 8 * zeros, WORD_DIGITS - zeros);
 }
 
+char *spell_unsigned(char *out, uint64_t value) {
+    if (value < WORD_LIMIT) return spell_first_word(out, (uint32_t)value);
+    uint64_t high = value / WORD_LIMIT;
+    if (high < WORD_LIMIT)
+        out = spell_first_word(out, (uint32_t)high);
+    else
+        out = spell_word(spell_first_word(out, (uint32_t)(high / WORD_LIMIT)), split_digits(high % WORD_LIMIT),
+                         WORD_DIGITS);
+    return spell_word(out, split_digits(value % WORD_LIMIT), WORD_DIGITS);
+}
+
 /* A point and the digits of `fraction` / WORD_LIMIT, without trailing zeros; or nothing for 0. */
-static char *spell_fraction(char *out, uint64_t fraction) {
+static char *spell_fraction(char *out, uint32_t fraction) {
     if (!fraction) return out;
     uint64_t digits = split_digits(fraction);
     *out = '.';
@@ -136,7 +145,7 @@ char *spell_decimal(char *out, Int128 value, unsigned scale) {
 
 char *spell_date(char *out, int32_t days) {
     CivilDate date = civil_from_days(MIN(MAX(days, DATETIME64_MIN_DAYS), DATETIME64_MAX_DAYS));
-    out = spell_padded(out, (uint64_t)date.year, 4);
+    out = spell_pair(spell_pair(out, (unsigned)date.year / 100), (unsigned)date.year % 100);
     *out++ = '-';
     out = spell_pair(out, date.month);
     *out++ = '-';

@@ -37,7 +37,7 @@ typedef struct Rule {
 /* Takes the first line from `rest`, which has no data after its last. */
 static Str take_line(Str *rest) {
     if (!rest->data) return STR("");
-    const char *end = rest->data + rest->size, *stop = lanes_find(rest->data, end, '\n', '\n', '\n');
+    const char *end = rest->data + rest->size, *stop = lanes_find_padded(rest->data, end, '\n');
     Str line = {rest->data, (size_t)(stop - rest->data)};
     *rest = stop < end ? str_slice(*rest, line.size + 1, rest->size) : (Str){0};
     return line;

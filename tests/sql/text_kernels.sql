@@ -30,3 +30,22 @@ SELECT sum(cityHash64(toString(reinterpretAsUUID(MD5(text))))), countIf(toUUID(u
 --> 13282597601279074063	3000
 SELECT min(wide), max(text), argMax(n, url) FROM texts WHERE n % 30 > 0 AND n % 12 > 8;
 --> KKK	bbbab[bZZ[ZA[@A@bZZ@A	107
+SELECT sum(n * position(text, 'abA')), sum(n * positionCaseInsensitive(text, 'ZZ')), sumIf(n, startsWith(text, concat(left(text, n % 40), 'a'))) FROM texts;
+--> 13773440	41201964	431607
+SELECT sum(cityHash64(leftPad(text, n % 80, '0'))), sum(cityHash64(rightPad(text, n % 80))), sum(cityHash64(leftPad(text, n % 80, 'xyz'))) FROM texts;
+--> 15178187725760128789	3971763618964239206	5209255327214041471
+-- Many short arrays.
+SELECT sum(n * indexOf(pieces, 'b')), sum(cityHash64(pieces[3])), sum(cityHash64(arrayStringConcat(arraySort(pieces), '+'))),
+       sum(n * arraySum(x -> length(x) - 3, pieces)), sum(n * arrayCount(x -> x > 'a', pieces)), sum(cityHash64(toString(arraySlice(pieces, 2))))
+FROM (SELECT n, splitByChar('@', text) AS pieces FROM texts);
+--> 3772976	10392244467686232962	18185590783585896728	39169490	8886976	5718506351582617496
+-- A path is followed while the document is checked.
+SELECT JSONExtractRaw(doc, 'a', 'b'), JSONExtractRaw(doc, 'a', 1, 'b'), JSONKey(doc, 'a', 'b'), JSONHas(doc, 'a')
+FROM (SELECT arrayJoin(['{"a":{"c":1},"x":{"b":2},"a":{"b":3}}', '{"x":{"a":{"b":4}},"\\u0061":{"c":{"b":5},"b":6,"b":7}}',
+                        '{"a":[{"b":8}]}', '[{"a":{"b":9}}]', '{"a":{"b":10},"c":}', '{"a":11,"c":{"b":12}}']) AS doc);
+--> 			1
+--> 6	5	b	1
+--> 	8		1
+--> 			0
+--> 			0
+--> 			1
