@@ -222,6 +222,8 @@ static bool step(Sender *sender, bool *did_work, Error *err) {
         }
         TRY(connect_link(sender, &state, destination, arena, err));
         TRY(send_transaction(sender, destination, did_work, err));
+        /* The last numbers may belong to messages that were rejected or deleted. */
+        if (!*did_work) sender->position = MAX(sender->position, state.end);
     }
     return outbox_acknowledge(sender->engine, sender->destination, sender->position, err);
 }

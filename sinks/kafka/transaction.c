@@ -156,33 +156,52 @@ static rd_kafka_headers_t *headers_of(const Batch *messages, size_t row) {
     return headers;
 }
 
-static rd_kafka_resp_err_t produce(Link *link, const Batch *messages, size_t row, uint64_t number) {
+static rd_kafka_message_t message_at(const Batch *messages, size_t row) {
     Column *const *columns = messages->columns;
     Str key = column_string(columns[OUTBOX_KEY], row), value = column_string(columns[OUTBOX_VALUE], row);
     if (!key.size) key = STR("");
     if (column_is_null(columns[OUTBOX_KEY], row)) key = (Str){0};
+    return (rd_kafka_message_t){.payload = (void *)value.data,
+                                .len = value.size,
+                                .key = (void *)key.data,
+                                .key_len = key.size,
+                                ._private = GSIZE_TO_POINTER(column_integer(columns[OUTBOX_NUMBER], row))};
+}
+
+static void produce_one(Link *link, const Batch *messages, size_t row, rd_kafka_message_t *message) {
     rd_kafka_headers_t *headers = headers_of(messages, row);
-    rd_kafka_resp_err_t code =
-        rd_kafka_producev(link->client->handle, RD_KAFKA_V_RKT(link->topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-                          RD_KAFKA_V_VALUE((void *)value.data, value.size), RD_KAFKA_V_KEY(key.data, key.size),
-                          RD_KAFKA_V_TIMESTAMP(column_integer(columns[OUTBOX_TIMESTAMP_MS], row)),
-                          RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_OPAQUE(GSIZE_TO_POINTER(number)), RD_KAFKA_V_END);
-    if (code && headers) rd_kafka_headers_destroy(headers);
-    return code;
+    message->err = rd_kafka_producev(
+        link->client->handle, RD_KAFKA_V_RKT(link->topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+        RD_KAFKA_V_VALUE(message->payload, message->len), RD_KAFKA_V_KEY(message->key, message->key_len),
+        RD_KAFKA_V_TIMESTAMP(column_integer(messages->columns[OUTBOX_TIMESTAMP_MS], row)), RD_KAFKA_V_HEADERS(headers),
+        RD_KAFKA_V_OPAQUE(message->_private), RD_KAFKA_V_END);
+    if (message->err && headers) rd_kafka_headers_destroy(headers);
+}
+
+static bool has_times_or_headers(const Batch *messages) {
+    const int64_t *times = messages->columns[OUTBOX_TIMESTAMP_MS]->data;
+    bool has_times = false;
+    for (size_t row = 0; row < messages->rows; row++) has_times |= times[row] != 0;
+    return has_times || messages->columns[OUTBOX_HEADER_NAMES]->offsets[messages->rows];
 }
 
 bool link_send(Link *link, const Batch *messages, Error *err) {
     if (!link->is_in_transaction)
         TRY(check_call(rd_kafka_begin_transaction(link->client->handle), "begin a transaction", err));
     link->is_in_transaction = true;
-    const uint64_t *numbers = messages->columns[OUTBOX_NUMBER]->data;
-    for (size_t row = 0; row < messages->rows; row++) {
-        rd_kafka_resp_err_t code = produce(link, messages, row, numbers[row]);
-        if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
-            VEC_PUSH(&link->oversized,
-                     (Rejection){numbers[row], "the message is larger than the producer's message.max.bytes"});
-        else if (code)
-            return FAIL(err, ERR_NETWORK_ERROR, "cannot send a message: %s", rd_kafka_err2str(code));
+    AUTO(memory) rd_kafka_message_t *list = NEW_ARRAY(rd_kafka_message_t, messages->rows);
+    for (size_t row = 0; row < messages->rows; row++) list[row] = message_at(messages, row);
+    /* The call for many reads the clock and takes its locks only once, but takes neither times nor headers. */
+    if (has_times_or_headers(messages))
+        for (size_t row = 0; row < messages->rows; row++) produce_one(link, messages, row, &list[row]);
+    else
+        rd_kafka_produce_batch(link->topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, list, (int)messages->rows);
+    for (const rd_kafka_message_t *message = list; message < list + messages->rows; message++) {
+        if (message->err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+            VEC_PUSH(&link->oversized, (Rejection){GPOINTER_TO_SIZE(message->_private),
+                                                   "the message is larger than the producer's message.max.bytes"});
+        else if (message->err)
+            return FAIL(err, ERR_NETWORK_ERROR, "cannot send a message: %s", rd_kafka_err2str(message->err));
     }
     return true;
 }

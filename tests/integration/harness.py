@@ -99,7 +99,7 @@ class Daemon(ServerProcess):
         return wait_for(lambda: source if condition(source := self.source(name)) else None, lambda: self.source(name))
 
     def output(self, name: str = "output") -> Any:
-        return wait_for(lambda: next((each for each in self.status()["outbox"]["outputs"] if each["name"] == name), None))
+        return wait_for(lambda: [each for each in self.status()["outbox"]["outputs"] if each["name"] == name])[0]
 
     def wait_until_sent(self) -> None:
         self.wait_for_answer("SELECT count() FROM system.outbox", "0\n")

@@ -23,7 +23,7 @@ def test_envelope_compression_and_partitions(daemon: Daemon, topic: Topic) -> No
     settings = "kafka_map_virtual_columns_on_write = 1, kafka_compression_codec = 'zstd', kafka_compression_level = 3"
     daemon.sql("CREATE TABLE output (_key String, _timestamp DateTime64(3), `_headers.name` Array(String), "
                f"`_headers.value` Array(String), n Int64) ENGINE = {topic.engine(settings)}")
-    daemon.sql("INSERT INTO output SELECT repeat('k', number), fromUnixTimestamp64Milli(toInt64(1700000000000 + number)), "
+    daemon.sql("INSERT INTO output SELECT repeat('k', number), fromUnixTimestamp64Milli(1700000000000 + number), "
                "['h', 'empty'], [toString(number), ''], number FROM numbers(40)")
     daemon.wait_until_sent()
     messages = {json.loads(message.value())["n"]: message for message in topic.read()}
@@ -59,6 +59,16 @@ def test_a_message_that_is_too_large_blocks_nothing(daemon: Daemon, topic: Topic
                       "FROM system.dead_letter_queue ORDER BY n") == "".join(
                           f"{n}\toutput\t{topic.name}\t1\n" for n in (500, 900))
     assert daemon.output()["dead_letters"] == 2
+
+
+def test_messages_that_the_broker_finds_invalid_are_set_aside(daemon: Daemon, topic: Topic) -> None:
+    topic.create(config={"cleanup.policy": "compact", "message.timestamp.after.max.ms": "3600000"})
+    daemon.sql(f"CREATE TABLE output (_key Nullable(String), _timestamp DateTime, n Int64) ENGINE = {topic.engine()}")
+    daemon.sql("INSERT INTO output VALUES ('a', 0, 1), ('b', '2100-01-01', 2), ('c', 0, 3), (NULL, 0, 4)")
+    daemon.wait_until_sent()
+    assert topic.numbers() == [1, 3]
+    assert daemon.sql("SELECT JSONExtractInt(raw_message, 'n') AS n, kafka_key, table_engine "
+                      "FROM system.dead_letter_queue ORDER BY n") == "2\tb\tOutbox\n4\t\tOutbox\n"
 
 
 def test_messages_outlive_their_table_and_follow_a_mended_one(directory: Path, topic: Topic) -> None:

@@ -127,7 +127,8 @@ def test_a_backup_catches_up_and_stays_silent(directory: Path, topic: Topic) -> 
     restored.mkdir()
     count = 60_000
     with configured(directory, "first", f"backup_dir = {restored}", pipeline) as daemon:
-        daemon.sql("CREATE TABLE bulk ENGINE = MergeTree ORDER BY h AS SELECT cityHash64(number) AS h FROM numbers(99999)")
+        daemon.sql("CREATE TABLE bulk ENGINE = MergeTree ORDER BY h AS "
+                   "SELECT cityHash64(number) AS h FROM numbers(99999)")
         producer = topic.producer()
         for n, value in enumerate(numbered(0, count)):
             producer.produce(topic.name, value)
@@ -164,8 +165,8 @@ def test_a_backup_of_other_disks_on_another_file_system(directory: Path) -> None
     with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
         with configured(directory, "first", f"backup_dir = {elsewhere}\n[disks]\ncold = cold") as daemon:
             daemon.sql("CREATE TABLE old (day Date, h UInt64) ENGINE = MergeTree ORDER BY h TTL day TO DISK 'cold'")
-            daemon.sql("INSERT INTO old SELECT '2001-01-01', cityHash64(number) FROM numbers(300000); OPTIMIZE TABLE old")
-            daemon.sql("BACKUP TO 'copy'")
+            daemon.sql("INSERT INTO old SELECT '2001-01-01', cityHash64(number) FROM numbers(300000)")
+            daemon.sql("OPTIMIZE TABLE old; BACKUP TO 'copy'")
         (directory / "copy.conf").write_text(
             f"[server]\ndata_dir = {elsewhere}/copy\n[disks]\ncold = {elsewhere}/copy/disk-cold\n")
         assert "1 parts" in output_of("check", "--config", directory / "copy.conf")
@@ -228,7 +229,8 @@ def test_two_shards_together_equal_one_daemon(directory: Path, topic: Topic) -> 
             CREATE TABLE rekeyed (_key String, user UInt32) ENGINE = {rekeyed.engine()};
             CREATE MATERIALIZED VIEW rekey TO rekeyed AS SELECT toString(country) AS _key, user FROM source;
             CREATE MATERIALIZED VIEW countries ENGINE = AggregatingMergeTree ORDER BY country AS
-                SELECT _key AS country, countState() AS events, uniqExactState(user) AS users FROM rekeyed GROUP BY country;
+                SELECT _key AS country, countState() AS events, uniqExactState(user) AS users
+                FROM rekeyed GROUP BY country;
             CREATE TABLE name_stream (n UInt8) ENGINE = {names.engine("kafka_broadcast = 1")};
             CREATE MATERIALIZED VIEW names ENGINE = MergeTree ORDER BY n AS SELECT n FROM name_stream;""")
         return directory / name
@@ -240,7 +242,8 @@ def test_two_shards_together_equal_one_daemon(directory: Path, topic: Topic) -> 
         shards = [running.enter_context(configured(directory, f"shard{i}", f"shard = {i}/2",
                                                    pipeline("shard.sql", by_country))) for i in range(2)]
         for group in ([whole], shards):
-            wait_for(lambda: sum(int(each.sql("SELECT countMerge(events) FROM countries")) for each in group) == len(events))
+            wait_for(lambda: len(events) == sum(int(each.sql("SELECT countMerge(events) FROM countries"))
+                                                for each in group))
         for query in ["SELECT * FROM spent",
                       "SELECT country, countMerge(events), uniqExactMerge(users) FROM countries GROUP BY country"]:
             halves = [shard.sql(query).splitlines() for shard in shards]

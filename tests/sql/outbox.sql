@@ -86,3 +86,11 @@ INSERT INTO system.outbox (value) VALUES ('x');
 --! QUERY_NOT_ALLOWED
 DROP TABLE system.outbox;
 --! QUERY_NOT_ALLOWED
+DETACH TABLE system.outbox;
+--! NOT_IMPLEMENTED
+RENAME TABLE system.outbox TO elsewhere;
+--! QUERY_NOT_ALLOWED
+ALTER TABLE system.outbox DROP COLUMN key;
+--! QUERY_NOT_ALLOWED
+SYSTEM SEEK two TO EARLIEST;
+--! QUERY_NOT_ALLOWED needs a daemon
