@@ -102,6 +102,7 @@ char *arena_text(Arena *arena, Str text) {
 }
 
 char *arena_printf(Arena *arena, const char *format, ...) {
+    ASSERT(format); /* Under UBSan, GCC otherwise warns of the NULL that its own check lets through. */
     va_list arguments;
     va_start(arguments, format);
     size_t bytes = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
