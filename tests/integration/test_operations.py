@@ -265,3 +265,66 @@ def test_two_shards_together_equal_one_daemon(directory: Path, topic: Topic) -> 
                                   ("whole", "shard0", "holds shard 0/1, and cannot serve as 0/2")]:
         assert complaint in error_of("serve", "--config", directory / conf / "riffle.conf", "--data-dir",
                                      directory / name / "data", "--socket", directory / "socket")
+
+
+def test_two_shards_together_hold_and_publish_the_segments_of_one_daemon(directory: Path, topic: Topic) -> None:
+    rules, dice, people = topic.sibling("rules"), random.Random(1), 200
+    topic.create(4)
+    rules.create(1)
+    scores = {}
+
+    def update_scores() -> None:
+        producer = topic.producer()
+        for _ in range(1000):
+            person = dice.randrange(people)
+            scores[person] = dice.randrange(100)
+            producer.produce(topic.name, json.dumps({"entity_id": person, "properties": {"score": scores[person]}}),
+                             key=str(person))
+        assert producer.flush(PATIENCE_SECONDS) == 0
+
+    def start(name: str, shard: str, changes: Topic) -> Daemon:
+        (directory / f"{name}.sql").write_text(f"""
+            CREATE TABLE source (entity_id UInt32, properties String) ENGINE = {topic.engine()};
+            CREATE TABLE people (tenant_id UInt8, entity_id UInt32, properties String)
+                ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);
+            CREATE MATERIALIZED VIEW keep_people TO people AS SELECT * FROM source;
+            CREATE TABLE rule_stream (segment_id UInt8, rule String) ENGINE = {rules.engine("kafka_broadcast = 1")};
+            CREATE TABLE rules (tenant_id UInt8, segment_id UInt8, rule String)
+                ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);
+            CREATE MATERIALIZED VIEW keep_rules TO rules AS SELECT * FROM rule_stream;
+            CREATE TABLE members ENGINE = Segments(people, rules);
+            CREATE TABLE output (_key String, segment_id UInt8, change String) ENGINE = {changes.engine()};
+            CREATE MATERIALIZED VIEW publish TO output AS
+                SELECT toString(entity_id) AS _key, segment_id, _change AS change FROM members;""")
+        return configured(directory, name, f"shard = {shard}", directory / f"{name}.sql")
+
+    def members(daemons: list[Daemon]) -> list[tuple[int, ...]]:
+        return sorted(tuple(map(int, line.split())) for daemon in daemons
+                      for line in daemon.sql("SELECT segment_id, entity_id FROM members").splitlines())
+
+    def replayed(changes: Topic) -> list[tuple[int, ...]]:
+        inside: set[tuple[int, ...]] = set()
+        for message in changes.read():
+            change = json.loads(message.value())
+            member = (change["segment_id"], int(message.key()))
+            assert (member in inside) == (change["change"] == "exit")
+            inside ^= {member}
+        return sorted(inside)
+
+    from_whole, from_shards = topic.sibling("from-whole"), topic.sibling("from-shards")
+    from_whole.create(3)
+    from_shards.create(3)
+    with ExitStack() as running:
+        whole = [running.enter_context(start("whole", "0/1", from_whole))]
+        shards = [running.enter_context(start(f"shard{i}", f"{i}/2", from_shards)) for i in range(2)]
+        for thresholds in [(20, 70), (50, 10)]:
+            update_scores()
+            rules.send([json.dumps({"segment_id": segment, "rule": {"prop": "score", "op": "gt", "value": threshold}})
+                        for segment, threshold in enumerate(thresholds)])
+            update_scores()
+            expected = sorted((segment, person) for segment, threshold in enumerate(thresholds)
+                              for person, score in scores.items() if score > threshold)
+            for daemons, changes in [(whole, from_whole), (shards, from_shards)]:
+                wait_for(lambda: members(daemons) == expected, lambda: [each.status() for each in daemons])
+                wait_for(lambda: replayed(changes) == expected)
+        assert all(members([shard]) for shard in shards)
