@@ -19,9 +19,10 @@ ENDLESS = "SELECT sum(cityHash64(number)) FROM numbers(1000000000000000) SETTING
 def configure(directory: Path, server: str = "") -> Path:
     hashes = {name: output_of("hash-password", stdin=PASSWORDS[name] + "\n") for name in ("reader", "writer")}
     (directory / "riffle.conf").write_text(
-        f"[server]\nlisten = 127.0.0.1:0\n{server}\n[user writer]\npassword_hash = {hashes['writer']}"
-        f"max_execution_time = 1\nmax_memory_usage = 8M\n"
-        f"[user reader]\npassword_hash = {hashes['reader']}read_only = true\n")
+        f"[server]\nlisten = 127.0.0.1:0\n{server}\n"
+        f"[user writer]\npassword_hash = {hashes['writer']}"
+        f"[user reader]\npassword_hash = {hashes['reader']}read_only = true\n"
+        f"[user limited]\npassword_hash = {hashes['writer']}max_execution_time = 1\nmax_memory_usage = 8M\n")
     return directory / "riffle.conf"
 
 
@@ -99,8 +100,9 @@ def test_only_a_writer_kills_others_and_leaving_cancels(server: Daemon) -> None:
 
 def test_a_users_limits_cannot_be_raised(server: Daemon) -> None:
     client, target = connect(server), "/?max_execution_time=0&max_memory_usage=1000000000"
-    assert ask(client, ENDLESS, basic("writer"), target)[0] == 408
-    assert "max_memory_usage is 8.0 MiB" in ask(client, "SELECT range(10000000)", basic("writer"), target)[1]
+    limited = basic("limited", PASSWORDS["writer"])
+    assert ask(client, ENDLESS, limited, target)[0] == 408
+    assert "max_memory_usage is 8.0 MiB" in ask(client, "SELECT range(10000000)", limited, target)[1]
 
 
 def test_a_page_on_another_site_runs_nothing(server: Daemon) -> None:

@@ -54,7 +54,8 @@ def test_a_requests_settings_do_not_stay_in_its_session(daemon: Daemon) -> None:
 
 def test_an_idle_session_ends(daemon: Daemon) -> None:
     ask(daemon, b"SELECT 1", session_id="s", session_timeout=1)
-    wait_for(lambda: daemon.status()["uptime_seconds"] >= 3)
+    used_at = daemon.status()["uptime_seconds"]  # Asking for the session itself would renew it.
+    wait_for(lambda: daemon.status()["uptime_seconds"] >= used_at + 2)
     assert b"SESSION_NOT_FOUND" in ask(daemon, b"SELECT 1", session_id="s", session_check=1).read()
 
 
