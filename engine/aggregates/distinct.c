@@ -98,7 +98,11 @@ static bool unique_array_finish(const Aggregate *aggregate, ConstStates states, 
 
 static bool bind_unique_array(const AggregateBinding *binding, Error *err) {
     binding->aggregate->state_bytes = sizeof(ValueSet);
-    return bind_limited_array(binding, err);
+    TRY(bind_limited_array(binding, err));
+    /* ClickHouse drops the zone here, and so shows the times in the session's. */
+    if (binding->aggregate->arguments[0]->kind == TYPE_DATETIME)
+        binding->aggregate->result = type_array(type_datetime(NULL));
+    return true;
 }
 
 static const AggregateOps unique_array_ops = {false, set_add, set_merge, unique_array_finish, set_save, set_load};

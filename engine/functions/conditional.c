@@ -22,16 +22,6 @@ static bool run_multi_if(const Call *call, const Exec *exec, const Arg *args, si
     return true;
 }
 
-/* ClickHouse replaces an `if` of a constant by its branch where the types are equal, which it judges without zones. */
-static const Type *with_zone_of_choice(const Call *call, const Type *common) {
-    const Column *condition = call->arg_count == 3 ? call->constants[0] : NULL;
-    if (!condition || !type_is_time(common)) return common;
-    const Type *chosen = call->arg_types[column_is_null(condition, 0) || column_float(condition, 0) == 0 ? 2 : 1];
-    bool is_alike =
-        chosen->kind == common->kind && chosen->scale == common->scale && chosen->nullable == common->nullable;
-    return is_alike ? type_with_low_cardinality(chosen, false) : common;
-}
-
 static bool bind_multi_if(const Planning *planning, Call *call, Error *err) {
     if (call->arg_count % 2 == 0)
         return FAIL(err, ERR_NUMBER_OF_ARGUMENTS_DOESNT_MATCH,
@@ -41,11 +31,11 @@ static bool bind_multi_if(const Planning *planning, Call *call, Error *err) {
         if (i) TRY(call_expect_condition(call, 2 * (i - 1), err));
         TRY(call_widen_common(call, call->arg_types[branch_arg(call, i)], &common, err));
     }
-    call->result = common = with_zone_of_choice(call, common);
     for (size_t i = 0; i < branch_count(call); i++) {
         const Type **type = &call->arg_types[branch_arg(call, i)];
         if ((*type)->plain != common->plain) *type = type_with_nullable(common, (*type)->nullable);
     }
+    call->result = common;
     call->run = run_multi_if;
     return true;
 }

@@ -63,8 +63,12 @@ SELECT toTypeName(least(CAST(1, 'Decimal(5, 2)'), CAST(2, 'Decimal(5, 2)'))), to
 --> Decimal(9, 2)	Decimal(5, 2)
 SELECT toDate32('2024-01-01') = t, toDate('2024-01-01') = t FROM (SELECT materialize(toDateTime('2024-01-01 00:00:00', 'America/New_York')) AS t);
 --> 0	1
-SELECT if(0, toDateTime(n, 'Asia/Tokyo'), toDateTime(n, 'UTC')), toDateTime(0, timezoneOf(toDateTime(n, 'Asia/Tokyo'))) FROM a LIMIT 1;
---> 1970-01-01 00:00:00	1970-01-01 09:00:00
+SELECT toDateTime(0, timezoneOf(toDateTime(n, 'Asia/Tokyo'))) FROM a LIMIT 1;
+--> 1970-01-01 09:00:00
+SELECT groupUniqArray(toDateTime(5, 'Asia/Tokyo')) AS a, groupUniqArray(toDateTime64(5, 1, 'Asia/Tokyo')) AS b, groupArray(toDateTime(5, 'Asia/Tokyo')) AS c FORMAT TabSeparatedWithNamesAndTypes;
+--> a	b	c
+--> Array(DateTime)	Array(DateTime64(1, \'Asia/Tokyo\'))	Array(DateTime(\'Asia/Tokyo\'))
+--> ['1970-01-01 00:00:05']	['1970-01-01 09:00:05.0']	['1970-01-01 09:00:05']
 SELECT age('week', toDateTime('2024-01-01 10:30:00'), toDateTime('2024-01-10 10:00:00')), age('week', toDateTime('2024-01-01 11:30:00'), toDateTime('2024-01-10 10:00:00'));
 --> 0	1
 
