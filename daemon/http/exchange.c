@@ -2,6 +2,8 @@
 
 #include "engine/base/lock.h"
 
+#include <stdatomic.h>
+
 enum { CANCEL_CHECK_NS = 100 * NS_PER_MS };
 
 struct Exchange {
@@ -10,10 +12,11 @@ struct Exchange {
     Progress progress;
     void (*wake)(void *context);
     void *context;
+    _Atomic(bool) is_woken;
 
     Mutex mutex; /* Guards the rest. */
     pthread_cond_t changed;
-    bool loop_waits, is_abandoned;
+    bool loop_waits;
 
     Buffer body;
     size_t body_read_bytes;
@@ -29,9 +32,18 @@ void head_add(Head *head, const char *name, const char *value) {
     buffer_append(&head->headers, value, strlen(value) + 1);
 }
 
+/* The caller holds the mutex. It is let go for the call, or the loop would wake only to wait for it. */
 static void wake_loop(Exchange *exchange) {
-    if (exchange->loop_waits && !exchange->is_abandoned) exchange->wake(exchange->context);
+    if (!exchange->loop_waits) return;
     exchange->loop_waits = false;
+    exchange->is_woken = true;
+    pthread_mutex_unlock(&exchange->mutex);
+    exchange->wake(exchange->context);
+    pthread_mutex_lock(&exchange->mutex);
+}
+
+bool exchange_was_woken(Exchange *exchange) {
+    return exchange->is_woken && atomic_exchange(&exchange->is_woken, false);
 }
 
 /* KILL QUERY and deadlines know nothing of the exchange, so the wait looks at them now and then. */
@@ -121,7 +133,6 @@ Piece exchange_take(Exchange *exchange, Buffer *out) {
 void exchange_abandon(Exchange *exchange) {
     exchange->progress.cancelled = true;
     LOCK(&exchange->mutex);
-    exchange->is_abandoned = true;
     pthread_cond_signal(&exchange->changed);
 }
 

@@ -19,13 +19,14 @@ void head_add(Head *head, const char *name, const char *value);
 
 typedef struct Exchange Exchange;
 
-/* `wake` runs on the statement's thread, and never after exchange_abandon. */
+/* `wake` runs on the statement's thread, so its context must outlive that. */
 Exchange *exchange_new(void (*wake)(void *context), void *context);
 Exchange *exchange_retain(Exchange *exchange);
 void exchange_release(Exchange **exchange);
 
 /* ---- The loop's side ---- */
 
+bool exchange_was_woken(Exchange *exchange);             /* Since the last time that this was asked. */
 bool exchange_offer_body(Exchange *exchange, Str bytes); /* Takes all of them, or none yet. */
 void exchange_end_body(Exchange *exchange);
 const Head *exchange_head(Exchange *exchange); /* NULL while it is not there yet. */

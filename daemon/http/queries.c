@@ -6,7 +6,6 @@
 
 #include <glib.h>
 #include <poll.h>
-#include <stdatomic.h>
 
 enum { RUNNING_STATEMENTS_MAX = 64, SEND_BLOCK_BYTES = 64 << 10 };
 
@@ -26,7 +25,6 @@ struct QueryCall {
     Exchange *exchange;
     HttpStatement *statement; /* Until a thread is given it. */
     bool is_suspended, is_dropped;
-    _Atomic(bool) is_woken;
 
     /* Of a streamed response. */
     Buffer sending;
@@ -77,16 +75,10 @@ void queries_release(Queries **queries) {
     memory_release(queries);
 }
 
-static void wake_call(void *context) {
-    QueryCall *call = context;
-    call->is_woken = true;
-    call->queries->wake(call->queries->context);
-}
-
 void queries_resume(Queries *queries) {
     for (GList *link = queries->calls.head; link; link = link->next) {
         QueryCall *call = link->data;
-        if (call->is_woken && atomic_exchange(&call->is_woken, false)) resume(call);
+        if (exchange_was_woken(call->exchange)) resume(call);
     }
 }
 
@@ -122,7 +114,7 @@ QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection,
     QueryCall *call = NEW(QueryCall);
     *call = (QueryCall){.link.data = call, .queries = queries, .connection = connection};
     g_queue_push_tail_link(&queries->calls, &call->link);
-    call->exchange = exchange_new(wake_call, call);
+    call->exchange = exchange_new(queries->wake, queries->context);
     call->statement = http_statement_new(call->exchange);
     call->statement->user = user;
     call->statement->read_only = read_only;

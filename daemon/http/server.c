@@ -7,6 +7,8 @@
 #include "daemon/http/visitor.h"
 
 #include <glib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 enum {
     IDLE_CONNECTION_SECONDS = 300,
@@ -22,9 +24,9 @@ struct HttpServer {
     Visitors *visitors;
     Queries *queries;
     size_t connection_count;
-    uv_poll_t activity;
+    int bell; /* An eventfd. With uv_async_t, the loop spins until the thread that woke it runs again. */
+    uv_poll_t activity, woken;
     uv_timer_t deadline, client_check;
-    uv_async_t woken;
     int open_handles;
 };
 
@@ -52,8 +54,10 @@ static void run_daemon(HttpServer *server) {
 static void on_deadline(uv_timer_t *timer) { run_daemon(timer->data); }
 static void on_activity(uv_poll_t *poll, int status, int events) { run_daemon(poll->data); }
 
-static void on_woken(uv_async_t *async) {
-    HttpServer *server = async->data;
+static void on_woken(uv_poll_t *poll, int status, int events) {
+    HttpServer *server = poll->data;
+    eventfd_t rings;
+    eventfd_read(server->bell, &rings);
     visitors_resume(server->visitors);
     queries_resume(server->queries);
     run_daemon(server);
@@ -67,7 +71,7 @@ static void on_client_check(uv_timer_t *timer) {
     run_daemon(server);
 }
 
-static void wake(void *context) { uv_async_send(&((HttpServer *)context)->woken); }
+static void wake(void *context) { eventfd_write(((HttpServer *)context)->bell, 1); }
 
 static enum MHD_Result send_page(const HttpServer *server, struct MHD_Connection *connection, const char *path,
                                  bool is_get) {
@@ -203,7 +207,10 @@ bool http_server_start(const HttpOptions *options, HttpServer **out, Error *err)
     uv_poll_start(&server->activity, UV_READABLE, on_activity);
     uv_timer_init(options->loop, &server->deadline);
     uv_timer_init(options->loop, &server->client_check);
-    uv_async_init(options->loop, &server->woken, on_woken);
+    server->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    ASSERT(server->bell >= 0);
+    uv_poll_init(options->loop, &server->woken, server->bell);
+    uv_poll_start(&server->woken, UV_READABLE, on_woken);
     server->activity.data = server->deadline.data = server->client_check.data = server->woken.data = server;
     *out = TAKE(server);
     return true;
@@ -222,6 +229,7 @@ void http_server_release(HttpServer **server) {
     void *handles[] = {&dying->activity, &dying->deadline, &dying->client_check, &dying->woken};
     dying->open_handles = COUNT_OF(handles);
     for (size_t i = 0; i < COUNT_OF(handles); i++) uv_close(handles[i], on_closed);
+    close(dying->bell);
     MHD_stop_daemon(dying->daemon);
     queries_release(&dying->queries);
     visitors_release(&dying->visitors);
