@@ -1,7 +1,7 @@
 // The pipeline, from left to right. The browser's grid places the boxes; edges are drawn to where they ended up.
 
 const STATE_TONES = { waiting: "warning", held: "warning", stopped: "bad" };
-const ARROW_PIXELS = 6;
+const ARROW_PIXELS = 6, TURN_PIXELS = 22, LANE_PIXELS = 7;
 
 // A node's column is its longest path from a source. An input that would close a cycle is not followed.
 function assignColumns(nodes) {
@@ -68,6 +68,20 @@ function describeNode(node, moment, earlier) {
   return { lines: [] };
 }
 
+const turn = (x1, y1, x2, y2) => `C${(x1 + x2) / 2},${y1} ${(x1 + x2) / 2},${y2} ${x2},${y2}`;
+
+// An edge changes rows only between columns, and passes under its own row if a box there is in the way.
+function edgePath(frames, start, end) {
+  const exit = Math.max(...frames.filter(({ column }) => column === start.column).map(({ right }) => right));
+  const entry = Math.min(...frames.filter(({ column }) => column === end.column).map(({ left }) => left)) - ARROW_PIXELS;
+  const inRow = frames.filter(({ row }) => row === start.row);
+  const isBlocked = inRow.some(({ column }) => column > start.column && column < end.column);
+  const lane = isBlocked ? Math.max(...inRow.map(({ bottom }) => bottom)) + LANE_PIXELS : start.middle;
+  const lastTurn = end.column === start.column + 1 ? exit : entry - TURN_PIXELS;
+  const detour = isBlocked ? turn(exit, start.middle, exit + TURN_PIXELS, lane) : "";
+  return `M${start.right},${start.middle}H${exit}${detour}H${lastTurn}${turn(lastTurn, lane, entry, end.middle)}H${end.left - ARROW_PIXELS}`;
+}
+
 class PipelineGraph {
   constructor(container, onChoose) {
     Object.assign(this, { container, onChoose, nodes: [], boxes: [], edges: [] });
@@ -76,7 +90,7 @@ class PipelineGraph {
 
   build(nodes) {
     const columns = assignColumns(nodes), rows = assignRows(nodes, columns);
-    this.nodes = nodes;
+    Object.assign(this, { nodes, columns, rows });
     this.boxes = nodes.map((node, i) => {
       const box = styled(html("button", "node"), { gridColumn: columns[i] + 1, gridRow: rows[i] + 1 });
       return Object.assign(box, { title: nameOf(node), onclick: () => this.onChoose(node) });
@@ -89,17 +103,19 @@ class PipelineGraph {
   }
 
   routeEdges() {
-    const { top } = this.container.getBoundingClientRect();
-    const middle = (box) => box.getBoundingClientRect().top - top + box.getBoundingClientRect().height / 2;
-    const ends = this.edges.map(({ from, to }) => {
-      const [start, end] = [this.boxes[from], this.boxes[to]];
-      return [start.offsetLeft + start.offsetWidth, middle(start), end.offsetLeft - ARROW_PIXELS, middle(end)];
+    const origin = this.container.getBoundingClientRect();
+    const frames = this.boxes.map((box, i) => {
+      const { left, right, top, bottom } = box.getBoundingClientRect();
+      return {
+        column: this.columns[i], row: this.rows[i], left: left - origin.left, right: right - origin.left,
+        middle: (top + bottom) / 2 - origin.top, bottom: bottom - origin.top,
+      };
     });
-    ends.forEach(([x1, y1, x2, y2], i) => {
-      const bend = (x1 + x2) / 2;
-      this.edges[i].line.setAttribute("d", `M${x1},${y1}C${bend},${y1} ${bend},${y2} ${x2},${y2}`);
-      this.edges[i].arrow.setAttribute("d", `M${x2},${y2 - 4}l${ARROW_PIXELS},4 -${ARROW_PIXELS},4Z`);
-    });
+    for (const { from, to, line, arrow } of this.edges) {
+      const { left, middle } = frames[to];
+      line.setAttribute("d", edgePath(frames, frames[from], frames[to]));
+      arrow.setAttribute("d", `M${left},${middle}l-${ARROW_PIXELS},-4v8Z`);
+    }
   }
 
   fillBox(index, { state, caption, lines }) {
