@@ -25,13 +25,23 @@ static const char pipeline[] =
     "CREATE MATERIALIZED VIEW sums ENGINE = AggregatingMergeTree ORDER BY key AS"
     "  SELECT key, countState() AS rows, uniqExactState(n) AS seen FROM log GROUP BY key;"
     "CREATE MATERIALIZED VIEW live REFRESH CONTINUOUSLY AS SELECT n % 3 AS k, sum(n) AS total FROM latest GROUP BY k;"
+    "CREATE TABLE people (tenant_id UInt8, entity_id UInt64, properties String)"
+    "  ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);"
+    "CREATE TABLE rules (tenant_id UInt8, segment_id UInt8, rule String)"
+    "  ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);"
+    "CREATE MATERIALIZED VIEW to_people TO people AS"
+    "  SELECT n % 3000 AS entity_id, toJSONString(map('v', n % 7)) AS properties FROM log;"
+    "CREATE TABLE audience ENGINE = Segments(people, rules);"
+    "CREATE MATERIALIZED VIEW moves ENGINE = SummingMergeTree ORDER BY segment_id AS"
+    "  SELECT segment_id, if(_change = 'enter', 1, -1)::Int64 AS balance FROM audience;"
     "CREATE MATERIALIZED VIEW often REFRESH EVERY 1 SECOND ENGINE = MergeTree ORDER BY () AS SELECT count() AS n FROM "
     "log";
 
 /* Each holds in any one snapshot. */
-#define INVARIANTS                                                                               \
-    "SELECT throwIf((SELECT count() FROM log) != (SELECT countMerge(rows) FROM sums));"          \
-    "SELECT throwIf((SELECT uniqExact(n) FROM log) != (SELECT uniqExactMerge(seen) FROM sums));" \
+#define INVARIANTS                                                                                        \
+    "SELECT throwIf((SELECT count() FROM log) != (SELECT countMerge(rows) FROM sums));"                   \
+    "SELECT throwIf((SELECT uniqExact(n) FROM log) != (SELECT uniqExactMerge(seen) FROM sums));"          \
+    "SELECT throwIf((SELECT countIf(entity_id >= 0) FROM audience) != (SELECT sum(balance) FROM moves));" \
     "SELECT throwIf((SELECT sum(n) FROM latest) != (SELECT sum(total) FROM live));"
 
 static const char *const scripts[] = {
@@ -39,6 +49,9 @@ static const char *const scripts[] = {
     "SELECT * FROM sums FORMAT Null; SELECT * FROM system.parts; SELECT * FROM system.tables;"
     "SELECT * FROM system.query_log; SELECT * FROM system.view_refreshes; SELECT * FROM often, brief",
     "INSERT INTO log (n) SELECT 1000000 + rand() % 1000 FROM numbers(50)",
+    "INSERT INTO rules SELECT 0, rand() % 3, concat('{\"prop\":\"v\",\"op\":\"gt\",\"value\":', toString(rand(1) % 7), "
+    "'}');"
+    "SELECT segmentExplain('audience', 0, segment_id, entity_id) FROM audience LIMIT 5; SELECT * FROM system.segments",
     "INSERT INTO log (n) VALUES (2000000)",
     "CREATE MATERIALIZED VIEW passing ENGINE = MergeTree ORDER BY n POPULATE AS SELECT n FROM latest;"
     "ALTER TABLE brief ADD COLUMN extra UInt8; OPTIMIZE TABLE latest FINAL; DELETE FROM latest WHERE key % 9 = 0;"
