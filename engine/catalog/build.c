@@ -69,8 +69,10 @@ static bool declare_object(Builder *builder, const Blueprint *blueprint, Error *
         TRY(parse_create(str_from(object->definition.text), arena, &create, err));
     object->create = create;
     object->name = create->name.name;
-    if (create->kind != AST_OBJECT_DATABASE && create->kind != AST_OBJECT_FUNCTION)
+    if (create->kind != AST_OBJECT_DATABASE && create->kind != AST_OBJECT_FUNCTION) {
         object->database = create->name.database;
+        if (!object->database) return FAIL(err, ERR_CORRUPTED_DATA, "a stored definition names no database");
+    }
 
     Settings *settings = arena_copy(arena, &builder->options.engine->settings, sizeof *settings);
     settings->join_use_nulls = object->definition.join_use_nulls;
