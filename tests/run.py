@@ -75,7 +75,9 @@ def main() -> int:
     parser.add_argument("words", nargs="*", help="run only what has one of these in its name, such as 'unit'")
     arguments = parser.parse_args()
     # The longest come first, so that no core waits for them at the end.
-    jobs = [pytest_job(build, "tests/integration") for build in arguments.build]
+    # ThreadSanitizer crashes on the C11 threads that librdkafka starts.
+    jobs = [pytest_job(build, "tests/integration" + ("/test_socket.py" if build == "build-thread" else ""))
+            for build in arguments.build]
     jobs.append(pytest_job(arguments.build[0], "tests/bench", "tests/test_includes.py"))
     jobs += [job for build in arguments.build for job in engine_jobs(build)]
     jobs = [job for job in jobs if any(word in job.name for word in arguments.words or [""])]

@@ -32,7 +32,11 @@ struct QueryCall {
     Piece piece; /* What `sending` is. */
 };
 
+/* Repeats the order that the pool's own lock gives, which ThreadSanitizer cannot see. */
+static _Atomic(unsigned) handovers;
+
 static void run_statement(void *task, void *context) {
+    (void)atomic_load(&handovers);
     AUTO(http_statement) HttpStatement *statement = task;
     (statement->is_pinot ? pinot_statement_run : http_statement_run)(statement, &((Queries *)context)->host);
 }
@@ -141,7 +145,9 @@ void query_call_end(QueryCall *call) {
 
 /* A statement starts once its body is complete or fills the buffer, so a slow client holds no thread before that. */
 static void start(QueryCall *call) {
-    if (call->statement) g_thread_pool_push(call->queries->threads, TAKE(call->statement), NULL);
+    if (!call->statement) return;
+    handovers++;
+    g_thread_pool_push(call->queries->threads, TAKE(call->statement), NULL);
 }
 
 static ssize_t stream_result(void *context, uint64_t position, char *into, size_t capacity) {
