@@ -21,7 +21,7 @@ typedef struct Reply {
 } Reply;
 
 /* These two fit a Request whose context is the reply. */
-void reply_begin_result(void *reply, const OutputFormat *format, const Settings *settings);
-MUST_USE bool reply_write(void *reply, Str bytes, Error *err);
+void reply_begin_result(void *context, const OutputFormat *format, const Settings *settings);
+MUST_USE bool reply_write(void *context, Str bytes, Error *err);
 /* Ends the exchange, and frees what the reply holds. */
 void reply_finish(Reply *reply, const Error *failure_or_null);

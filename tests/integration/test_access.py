@@ -210,3 +210,11 @@ def test_a_tables_password_shows_nowhere(server: Daemon) -> None:
         shown += [server.request("GET", page)[1] for page in ("/status", "/metrics")] + [server.log()]
     assert [line for text in shown for line in text.splitlines() if "hunter2" in line] == []
     assert "[HIDDEN]" in server.sql("SHOW CREATE k")
+
+
+def test_stopping_does_not_wait_for_logins(directory: Path) -> None:
+    with Daemon(directory, "--config", configure(directory)) as daemon:
+        guessers = [connect(daemon) for _ in range(50)]
+        for guesser in guessers:
+            guesser.request("POST", "/", "SELECT 1", basic("writer", "wrong"))
+        assert guessers[0].getresponse().status == 403

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.integration import every_type
-from tests.integration.harness import Daemon
+from tests.integration.harness import Daemon, Topic, copy_numbers, wait_for_numbers
 from tests.support.clickhouse import ClickHouse
 
 FORMATS = ["Native", "RowBinary", "RowBinaryWithNames", "RowBinaryWithNamesAndTypes"]
@@ -111,3 +111,17 @@ def test_bad_bytes_are_named(daemon: Daemon, column: str, name: str, data: bytes
     daemon.sql(f"CREATE TABLE t (c {column}) ENGINE = Memory")
     assert message in post(daemon, f"INSERT INTO t FORMAT {name}", data)[1].decode()
     assert daemon.sql("SELECT count() FROM t") == "0\n"
+
+
+@pytest.mark.parametrize("name", ["Native", "RowBinary", "RowBinaryWithNamesAndTypes"])
+def test_kafka_messages(daemon: Daemon, clickhouse: ClickHouse, topic: Topic, name: str) -> None:
+    first, cut, last = (clickhouse.query(f"SELECT toInt64(number) AS n FROM numbers({rows})", name)
+                        for rows in ("3", "99, 1", "3, 2"))
+    topic.create()
+    producer = topic.producer()
+    for message in (first, cut[:-1], last):
+        producer.produce(topic.name, message)
+    producer.flush()
+    copy_numbers(daemon, topic.engine().replace("JSONEachRow", name))
+    wait_for_numbers(daemon, range(5))
+    assert daemon.sql("SELECT kafka_offset FROM system.dead_letter_queue WHERE error LIKE '%the middle%'") == "1\n"
