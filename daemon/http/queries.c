@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <poll.h>
+#include <stdatomic.h>
 
 enum { RUNNING_STATEMENTS_MAX = 64, SEND_BLOCK_BYTES = 64 << 10 };
 
