@@ -66,7 +66,8 @@ def measure_delays(server: Riffle, inward: Topic, outward: Topic) -> dict[str, f
     sender = Sender(inward, linger_ms=0)
     sent: list[float] = []
     delays: dict[str, list[float]] = {"ready": [], "enter": [], "exit": []}
-    with closing(Consumer({"bootstrap.servers": outward.address, "group.id": "probe", "fetch.wait.max.ms": 5})) as reader:
+    properties = {"bootstrap.servers": outward.address, "group.id": "probe", "fetch.wait.max.ms": 5}
+    with closing(Consumer(properties)) as reader:
         reader.assign([TopicPartition(outward.name, partition, OFFSET_BEGINNING) for partition in range(PARTITIONS)])
         deadline = time.time() + STALL_SECONDS
         while len(delays["exit"]) < PROBES:
@@ -79,6 +80,7 @@ def measure_delays(server: Riffle, inward: Topic, outward: Topic) -> dict[str, f
                 sent.append(now)
             if message := reader.poll(PROBE_SECONDS / 5):
                 row = json.loads(message.value())
-                due = 0 if row["change"] == "ready" else sent[row["entity_id"]] + WINDOW_SECONDS * (row["change"] == "exit")
-                delays[row["change"]].append(time.time() - due)
+                change = row["change"]
+                due = 0 if change == "ready" else sent[row["entity_id"]] + WINDOW_SECONDS * (change == "exit")
+                delays[change].append(time.time() - due)
     return {f"{change}_p99_ms": 1e3 * statistics.quantiles(delays[change], n=100)[-1] for change in ("enter", "exit")}
