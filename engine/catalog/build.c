@@ -115,7 +115,8 @@ static bool plan_table(Builder *builder, Object *object, Error *err) {
     if (create->kind != AST_OBJECT_TABLE && (create->kind != AST_OBJECT_MATERIALIZED_VIEW || create->to.name))
         return true;
     if (create->refresh.kind == AST_REFRESH_CONTINUOUSLY || is_segments_definition(create)) return true;
-    TRY(table_plan(&object->planning, create, &object->definition.stored_names, &object->table, err));
+    TRY(table_plan_keeping_order(&object->planning, create, &object->definition.stored_names,
+                                 segments_tied_columns(object), &object->table, err));
     if (is_redefined(builder, object)) TRY(check_disks(builder, object->table, err));
     if (object->table->kind == TABLE_KAFKA)
         TRY(kafka_table_plan(object, builder->options.engine->host.find_input_format, &object->source, err));
@@ -135,6 +136,7 @@ static void subscribe(Builder *builder, const Object *object) {
         if (!table->followed) table->followed = ARENA_ARRAY(arena, bool, table->table->columns.count);
         for (size_t i = 0; i < table->table->declared_count; i++)
             table->followed[i] |= followed->columns[i] || i == table->table->is_deleted;
+        if (table->table->arrival != NOT_FOUND) table->followed[table->table->arrival] = true;
         table->follows_displaced |= followed->needs_displaced;
         hash = hash_definition(hash, table);
     }
@@ -199,7 +201,7 @@ static bool hash_flow(Object *table, size_t depth, Error *err) {
     if (depth > VIEW_CHAIN_MAX)
         return FAIL(err, ERR_INFINITE_LOOP, "views feed the rows of %s back to it, or through over %d tables",
                     excerpt(str_from(table->name)).text, VIEW_CHAIN_MAX);
-    uint64_t hash = hash_definition(0, table);
+    uint64_t hash = hash_definition(table->table->arrival, table);
     VEC_EACH (reader, &table->readers) {
         Object *target = (*reader)->view ? (Object *)(*reader)->view->target : NULL;
         /* What is written to a Kafka table reaches its views only by way of the topic. */

@@ -23,6 +23,7 @@ typedef struct ScanRequest {
     bool only_merges_states;
     const ScanTop *top; /* The query uses only the first rows in an order, so others may be left out. May be NULL. */
     const Settings *settings;
+    bool with_computed; /* Of a stored table: `wanted` and the batches also cover the columns that it computes. */
 } ScanRequest;
 
 /* Rows in lanes, which threads may read together, one thread to a lane. Lane after lane is the table's order. */

@@ -132,6 +132,8 @@ static const uint64_t *compute(Program *program, const Fact *fact, const Stretch
     if (aggregation == AGG_UNIQ) {
         size_t enough = in_full ? SIZE_MAX : count_that_settles(condition);
         fresh.total = fresh.count = (uint32_t)count_distinct(stretch, enough, &program->scratch);
+    } else if (aggregation == AGG_COUNT && !fact->rule->steps.items->where && !condition->path.data) {
+        fresh.count = stretch->end - stretch->begin;
     } else {
         Fold *kept = kept_fold(&program->streams.items[fact->selectors->stream], (Track *)stretch->track, fact);
         run_fold(fold = kept ? kept : fold, stretch, aggregation);

@@ -313,20 +313,24 @@ static void update_entities(Pass *pass, const Batch *rows, const Group *group, b
     }
 }
 
+static inline void prefetch_tail(const void *start, size_t bytes) {
+    enum { LINE_BYTES = 64, BYTES_MAX = 12 * LINE_BYTES };
+    for (size_t at = bytes > BYTES_MAX ? bytes - BYTES_MAX : 0; at < bytes; at += LINE_BYTES)
+        __builtin_prefetch((const char *)start + at);
+}
+
 static void prefetch_tracks(const Audience *audience, const Group *group, const uint32_t *streams) {
-    enum { LINE_BYTES = 64, LINES_MAX = 8 };
     const Profile *profiles[GROUP_ROWS];
     for (size_t i = 0; i < group->count; i++) {
         profiles[i] = streams[i] == NO_NAME ? NULL : audience_profile(audience, group->subjects[i].entity);
-        size_t bytes = profiles[i] ? MIN(profiles[i]->track_count * sizeof(Track), (size_t)LINES_MAX * LINE_BYTES) : 0;
-        for (size_t at = 0; at < bytes; at += LINE_BYTES) __builtin_prefetch((char *)profiles[i]->tracks + at);
+        if (profiles[i]) prefetch_tail(profiles[i]->tracks, profiles[i]->track_count * sizeof(Track));
     }
     for (size_t i = 0; i < group->count; i++) {
         const Track *track = profiles[i] ? profile_track(profiles[i], streams[i]) : NULL;
         if (!track) continue;
         const RecordLayout *layout = &group->subjects[i].program->streams.items[streams[i]].layout;
-        __builtin_prefetch(track_record(track, layout, track->begin));
-        __builtin_prefetch(track_record(track, layout, track->end));
+        prefetch_tail(track_record(track, layout, track->begin),
+                      (track->end - track->begin + 1) * layout->words * sizeof(uint64_t));
     }
 }
 
@@ -346,9 +350,8 @@ static void update_events(Pass *pass, const Batch *rows, const Group *group, Eve
         if (edit == EVENT_ADD)
             audience->members.unknown_events += !members_get(&audience->members, subject.entity).is_live;
         if (streams[i] == NO_NAME) continue;
-        Event event = {streams[i], feeder_row_time_ns(feeder, rows, group->rows[i]),
-                       text_of_row(rows->columns[feeder->properties], group->rows[i])};
         Profile *profile = need_profile(audience, subject);
+        Event event = feeder_row_event(feeder, rows, group->rows[i], streams[i], profile);
         profile_edit_events(subject.program, profile, &event, edit, audience->clock_ns);
         if (edit == EVENT_ADD) settle(pass, subject, profile);
     }

@@ -70,8 +70,13 @@ static inline uint32_t *pass_begin_move(Pass *pass, size_t count) {
 }
 void pass_end_move(Pass *pass, uint32_t entity, size_t exits, size_t enters);
 MUST_USE bool pass_flush(Pass *pass, Error *err);
+/* A view that groups by segment needs many changes to each in order to reduce them, so batches grow with the segments.
+ */
 MUST_USE static inline bool pass_flush_if_full(Pass *pass, Error *err) {
-    return pass->moved.size < 4 * BATCH_ROWS * sizeof(uint32_t) || pass_flush(pass, err);
+    enum { CHANGES_MIN = 1 << 16, CHANGES_PER_SEGMENT = 64, CHANGES_MAX = 1 << 20 };
+    size_t changes = pass->moved.size / sizeof(uint32_t), segments = pass->audience->members.segments.count;
+    return changes < MIN(MAX(segments * CHANGES_PER_SEGMENT, (size_t)CHANGES_MIN), (size_t)CHANGES_MAX) ||
+           pass_flush(pass, err);
 }
 /* Flushes, and puts the members and the clock into the change's draft. */
 MUST_USE bool pass_finish(Pass *pass, Error *err);

@@ -134,14 +134,25 @@ static bool tell_followers(Pass *pass, const Batch *rows, Error *err) {
                            &(Delta){entered->rows ? entered : NULL, .removed = exited->rows ? exited : NULL}, err);
 }
 
+static void count_moves(Members *members, const uint32_t *segments, const uint32_t *kinds, size_t changes) {
+    size_t counters = move_index(members->segments.count, 0);
+    if (changes < counters) {
+        for (size_t i = 0; i < changes; i++) ++*sparse_edit(&members->moves, move_index(segments[i], kinds[i]));
+        return;
+    }
+    AUTO(memory) uint32_t *tallies = NEW_ZEROED_ARRAY(uint32_t, counters);
+    for (size_t i = 0; i < changes; i++) tallies[move_index(segments[i], kinds[i])]++;
+    for (size_t i = 0; i < counters; i++)
+        if (tallies[i]) *sparse_edit(&members->moves, i) += tallies[i];
+}
+
 bool pass_flush(Pass *pass, Error *err) {
     if (!pass->movers.count) return true;
     Audience *audience = pass->audience;
     const Object *object = pass->plan->object;
     const uint32_t *segments = (uint32_t *)pass->moved.data;
     AUTO(column) Column *kinds = kinds_column(pass, pass->moved.size / sizeof *segments);
-    for (size_t i = 0; i < kinds->rows; i++)
-        ++*sparse_edit(&audience->members.moves, move_index(segments[i], kinds->codes[i]));
+    count_moves(&audience->members, segments, kinds->codes, kinds->rows);
     bool is_heard = pass->change && (object->readers.count || object->followers.count);
     AUTO(batch) Batch *rows = is_heard ? make_rows(pass, kinds) : NULL;
     pass->moved.size = pass->movers.count = 0;

@@ -20,7 +20,7 @@ typedef struct Explainer {
 
     Str entity, properties; /* The second has no data if the entity has no row. */
     Profile *profile;
-    StrList event_properties; /* By arrival. */
+    VEC(Event) events;
     Buffer out, scratch;
 } Explainer;
 
@@ -62,9 +62,9 @@ static bool take_events(void *context, const Batch *rows, Error *err) {
     for (size_t row = 0; row < rows->rows; row++) {
         uint32_t stream = names_find(&explainer->program->stream_names, text_of_row(rows->columns[feeder->event], row));
         if (stream == NO_NAME) continue;
-        Event event = {stream, feeder_row_time_ns(feeder, rows, row),
-                       keep_properties(explainer, CAUSE_EVENT, rows, row)};
-        ARENA_PUSH(explainer->arena, &explainer->event_properties, event.properties);
+        Event event = feeder_row_event(feeder, rows, row, stream, explainer->profile);
+        event.properties = keep_properties(explainer, CAUSE_EVENT, rows, row);
+        ARENA_PUSH(explainer->arena, &explainer->events, event);
         profile_edit_events(explainer->program, explainer->profile, &event, EVENT_LOAD, explainer->now_ns);
     }
     return memory_admit(0, 0, err);
@@ -78,7 +78,7 @@ static bool load_entity(Explainer *explainer, Str id, Error *err) {
     explainer->profile = profile_new(explainer->program);
     explainer->entity = id;
     explainer->properties = (Str){0};
-    explainer->event_properties = (StrList){0};
+    memset(&explainer->events, 0, sizeof explainer->events);
     return feeder_read(&feeders[CAUSE_ENTITY], explainer->exec, &explainer->tenant, &id,
                        (BatchSink){take_entity, explainer}, err) &&
            (!explainer->program->streams.count ||
@@ -113,6 +113,14 @@ static void write_number(Explainer *explainer, Value value, bool is_time) {
     }
 }
 
+static Str properties_of(const Explainer *explainer, uint32_t stream, const uint64_t *record) {
+    uint32_t arrival = *record_arrival(&explainer->program->streams.items[stream].layout, record);
+    VEC_EACH (event, &explainer->events)
+        if (event->stream == stream && event->time_ns == record_time(record) && event->arrival == arrival)
+            return event->properties;
+    UNREACHABLE();
+}
+
 static bool explain_behaviour(Explainer *explainer, const Rule *rule) {
     Program *program = explainer->program;
     const Fact *fact = program_fact(program, rule);
@@ -121,8 +129,8 @@ static bool explain_behaviour(Explainer *explainer, const Rule *rule) {
     bool holds = (rule->kind == RULE_EVENT ? aggregate_holds : sequence_holds)(program, explainer->profile, fact,
                                                                                explainer->now_ns, &unused_ns, &finding);
     if (finding.record) {
-        uint32_t arrival = *record_arrival(&program->streams.items[fact->selectors->stream].layout, finding.record);
-        write_property(explainer, explainer->event_properties.items[arrival], rule->condition.path);
+        write_property(explainer, properties_of(explainer, fact->selectors->stream, finding.record),
+                       rule->condition.path);
     } else {
         write_number(explainer, finding.value, rule->kind == RULE_SEQUENCE || rule->condition.reading == READ_TIME);
     }

@@ -15,6 +15,20 @@ AstTableName segments_argument(const AstExpr *argument) {
                           is_qualified ? argument->parts.items[1] : argument->name, argument->position};
 }
 
+const char *const *segments_tied_columns(const Object *table) {
+    static const char *const columns[] = {"tenant_id", "entity_id", "event_time", NULL};
+    const Catalog *catalog = table->planning.catalog;
+    VEC_EACH (object, &catalog->objects) {
+        const AstCreate *create = (*object)->create;
+        if (!is_segments_definition(create) || create->engine->args.count <= CAUSE_EVENT) continue;
+        AstTableName events = segments_argument(create->engine->args.items[CAUSE_EVENT]);
+        if (events.name &&
+            catalog_object(catalog, events.database ? events.database : (*object)->database, events.name) == table)
+            return columns;
+    }
+    return NULL;
+}
+
 RuleOptions plan_rule_options(const SegmentsPlan *plan) {
     return (RuleOptions){.zone = plan->object->table->zone, .has_events = plan->feeders[CAUSE_EVENT].table != NULL};
 }
@@ -108,6 +122,7 @@ static bool plan_feeder(SegmentsPlan *plan, Cause cause, const Object *table, Er
     TRY(find_column(feeder, "tenant_id", id, &feeder->tenant, err) &&
         find_column(feeder, cause == CAUSE_CRITERIA ? "segment_id" : "entity_id", id, &feeder->id, err) &&
         check_keys(feeder, cause, err) && check_same_id(feeder, feeder->tenant, entities, entities->tenant, err));
+    if (table->table->arrival != NOT_FOUND) feeder->columns[table->table->arrival] = true;
     ARENA_PUSH(arena, &plan->follower.tables, (Followed){table, feeder->columns});
     if (cause == CAUSE_CRITERIA) return find_criteria_columns(plan, feeder, err);
     TRY(find_column(feeder, "properties", (Need){is_json, "JSON or a String"}, &feeder->properties, err));
@@ -195,7 +210,8 @@ bool feeder_read(const Feeder *feeder, const Exec *exec, const Names *tenants, c
     }
     const Expr *filter;
     return expr_conjunction(&planning, &conditions, &filter, err) &&
-           exec_read_table(exec, feeder->table, feeder->columns, filter, sink, err);
+           exec_read_table(exec, feeder->table, (ScanRequest){feeder->columns, filter, .with_computed = true}, sink,
+                           err);
 }
 
 bool feeder_row_is_deleted(const Feeder *feeder, const Batch *rows, size_t row) {
@@ -204,8 +220,13 @@ bool feeder_row_is_deleted(const Feeder *feeder, const Batch *rows, size_t row) 
     return flags && column_integer(flags, row);
 }
 
-int64_t feeder_row_time_ns(const Feeder *feeder, const Batch *rows, size_t row) {
-    const Column *times = column_resolve(rows->columns[feeder->time], &row);
-    Int128 time_ns = (Int128)column_integer(times, row) * (NS_PER_SECOND / (int64_t)powers_of_ten[times->type->scale]);
-    return (int64_t)MIN(MAX(time_ns, INT64_MIN + 1), NEVER - 1);
+Event feeder_row_event(const Feeder *feeder, const Batch *rows, size_t row, uint32_t stream, Profile *profile) {
+    size_t slot = feeder->table->table->arrival, at = row;
+    const Column *times = column_resolve(rows->columns[feeder->time], &at);
+    Int128 time_ns = (Int128)column_integer(times, at) * (NS_PER_SECOND / (int64_t)powers_of_ten[times->type->scale]);
+    Event event = {stream, (int64_t)MIN(MAX(time_ns, INT64_MIN + 1), NEVER - 1),
+                   text_of_row(rows->columns[feeder->properties], row), profile->arrivals++, slot != NOT_FOUND};
+    const Column *arrivals = event.is_numbered ? column_resolve(rows->columns[slot], &row) : NULL;
+    if (arrivals) event.arrival = (uint32_t)column_integer(arrivals, row);
+    return event;
 }

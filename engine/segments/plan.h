@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/segments/members.h"
-#include "engine/segments/program.h"
+#include "engine/segments/profile.h"
 #include "engine/segments/segments.h"
 
 /* What sets a change off. The first three are also the engine's arguments, in order. */
@@ -53,7 +53,8 @@ static inline Str text_of_row(const Column *column, size_t row) { /* Empty for N
     return column_is_null(column, row) ? STR("") : column_string(column, row);
 }
 bool feeder_row_is_deleted(const Feeder *feeder, const Batch *rows, size_t row);
-int64_t feeder_row_time_ns(const Feeder *feeder, const Batch *rows, size_t row);
+/* Unless the table numbers its rows, it keeps their order, and the profile counts them as they come. */
+Event feeder_row_event(const Feeder *feeder, const Batch *rows, size_t row, uint32_t stream, Profile *profile);
 
 /* ---- clock.c ---- */
 

@@ -107,17 +107,11 @@ static Track *add_track(Profile *profile, uint32_t stream) {
 }
 
 uint32_t track_seek(const Track *track, const RecordLayout *layout, int64_t time_ns) {
-    uint32_t low = track->begin, high = track->end;
-    if (low == high || record_time(track_record(track, layout, low)) > time_ns) return low;
-    if (record_time(track_record(track, layout, high - 1)) <= time_ns) return high;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (record_time(track_record(track, layout, middle)) > time_ns)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    size_t place = track->begin, rest = track->end - place, words = layout->words;
+    if (!rest || record_time(track_record(track, layout, track->end - 1)) <= time_ns) return track->end;
+    for (; rest > 1; rest -= rest / 2)
+        place = record_time(track->records + (place + rest / 2) * words) <= time_ns ? place + rest / 2 : place;
+    return (uint32_t)place + (record_time(track->records + place * words) <= time_ns);
 }
 
 /* Moves the records to the front of an array with some room to spare. */
@@ -134,9 +128,15 @@ static void resize_track(Track *track, const RecordLayout *layout) {
     track->records = memory_resize(track->records, track->capacity * record_bytes);
 }
 
+static bool arrived_later(const RecordLayout *layout, const uint64_t *record, const uint64_t *than) {
+    return record_time(record) == record_time(than) &&
+           arrived_before(*record_arrival(layout, than), *record_arrival(layout, record));
+}
+
 static void insert_record(Track *track, const RecordLayout *layout, const uint64_t *record) {
     if (track->end == track->capacity) resize_track(track, layout);
     uint32_t place = track_seek(track, layout, record_time(record));
+    while (place > track->begin && arrived_later(layout, track_record(track, layout, place - 1), record)) place--;
     size_t record_bytes = layout->words * sizeof(uint64_t);
     uint64_t *at = track_record(track, layout, place);
     if (place < track->end) {
@@ -147,12 +147,12 @@ static void insert_record(Track *track, const RecordLayout *layout, const uint64
     track->end++;
 }
 
-static void remove_record(Track *track, const RecordLayout *layout, uint64_t *record) {
+static void remove_record(Track *track, const RecordLayout *layout, uint64_t *record, bool is_numbered) {
     size_t record_bytes = layout->words * sizeof(uint64_t);
     for (uint32_t place = track_seek(track, layout, record_time(record) - 1); place < track->end; place++) {
         uint64_t *at = track_record(track, layout, place), *first = track_record(track, layout, track->begin);
         if (record_time(at) > record_time(record)) return;
-        *record_arrival(layout, record) = *record_arrival(layout, at);
+        if (!is_numbered) *record_arrival(layout, record) = *record_arrival(layout, at);
         if (memcmp(at, record, record_bytes) != 0) continue;
         memmove(first + layout->words, first, (place - track->begin) * record_bytes); /* It is mostly the oldest. */
         track->begin++;
@@ -175,16 +175,22 @@ static bool may_take(const Selector *selector, const Stream *stream, const uint6
     return selector->is_timed || selector_takes(selector, &stream->layout, record, 0, NULL);
 }
 
-/* With a record, only the facts that take it. */
+static inline bool may_change(const Selector *selector, const Stream *stream, const Profile *profile,
+                              const uint64_t *record, int64_t now_ns) {
+    bool is_settled = selector->only_gains & bit_get(profile->words, selector->fact);
+    return !(is_settled | (record_time(record) <= bound_at(selector->from, now_ns))) &&
+           may_take(selector, stream, record);
+}
+
+/* With a new record, only the facts that it may change. */
 static void evaluate_track(Program *program, Profile *profile, Track *track, const uint64_t *record, int64_t now_ns) {
     const Stream *stream = &program->streams.items[track->stream];
     uint32_t done = NO_NAME;
     VEC_EACH (each, &stream->selectors) {
         const Selector *selector = *each;
-        if (selector->fact == done || (record && !may_take(selector, stream, record))) continue;
+        if (selector->fact == done || (record && !may_change(selector, stream, profile, record, now_ns))) continue;
         done = selector->fact;
         const Fact *fact = &program->facts.items[done];
-        if (record && fact->only_gains && bit_get(profile->words, done)) continue;
         set_fact(program, profile, done, fact_holds(program, profile, fact, now_ns, &track->due_ns));
     }
 }
@@ -192,19 +198,18 @@ static void evaluate_track(Program *program, Profile *profile, Track *track, con
 void profile_edit_events(Program *program, Profile *profile, const Event *event, EventEdit edit, int64_t now_ns) {
     const Stream *stream = &program->streams.items[event->stream];
     const RecordLayout *layout = &stream->layout;
-    uint32_t arrival = profile->arrivals++;
     if (event->time_ns <= forgotten_until(stream, now_ns)) return;
     uint64_t *record = program->record;
     record_fill(layout, properties_read(layout->properties, event->properties), record);
     record[0] = (uint64_t)event->time_ns;
-    *record_arrival(layout, record) = arrival;
+    *record_arrival(layout, record) = event->arrival;
     size_t taker = 0;
     while (taker < stream->selectors.count && !may_take(stream->selectors.items[taker], stream, record)) taker++;
     Track *track = profile_track(profile, event->stream);
     if (taker == stream->selectors.count || (!track && edit == EVENT_REMOVE)) return;
     if (!track) track = add_track(profile, event->stream);
     if (edit == EVENT_REMOVE)
-        remove_record(track, layout, record);
+        remove_record(track, layout, record, event->is_numbered);
     else
         insert_record(track, layout, record);
     if (edit != EVENT_ADD) {

@@ -45,7 +45,11 @@ typedef struct Event {
     uint32_t stream;
     int64_t time_ns;
     Str properties;
+    uint32_t arrival;
+    bool is_numbered; /* By its table, so that it has the same `arrival` whenever it is read. */
 } Event;
+static inline bool arrived_before(uint32_t a, uint32_t b) { return (int32_t)(a - b) < 0; } /* The numbers wrap. */
+
 typedef enum EventEdit {
     EVENT_ADD,
     /* These two leave the facts to the next profile_catch_up. */

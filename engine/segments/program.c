@@ -98,11 +98,20 @@ static uint32_t add_field(RecordLayout *layout, Arena *arena, const Rule *rule) 
                                       reading_gives_text(condition->reading) ? FIELD_VERDICT : FIELD_NUMBER, condition);
 }
 
+static bool only_gains(const Rule *rule, const Step *step) {
+    const Condition *test = &rule->condition;
+    if (rule->kind == RULE_SEQUENCE) {
+        VEC_EACH (other, &rule->steps) TRY(!other->is_absent || !str_equal(other->event, step->event));
+        return true;
+    }
+    bool only_rises = rule->aggregation <= AGG_UNIQ || (rule->aggregation == AGG_MAX && !test->if_missing);
+    return only_rises && !test->negated && (test->op == OP_GT || test->op == OP_GTE);
+}
+
 static void add_fact(Compiler *compiler, const Rule *rule) {
     Program *program = compiler->program;
     uint32_t number = (uint32_t)program->facts.count;
-    Fact fact = {rule, ARENA_ARRAY(program->arena, Selector, rule->steps.count + 1),
-                 .only_gains = rule->kind == RULE_SEQUENCE};
+    Fact fact = {rule, ARENA_ARRAY(program->arena, Selector, rule->steps.count + 1)};
     for (size_t i = 0; i < rule->steps.count; i++) {
         const Step *step = &rule->steps.items[i];
         Selector *selector = compiler->selector = &fact.selectors[i];
@@ -112,7 +121,8 @@ static void add_fact(Compiler *compiler, const Rule *rule) {
         selector->field = add_field(&stream->layout, program->arena, rule);
         if (!i) fact.place = (uint32_t)stream->selectors.count;
         ARENA_PUSH(program->arena, &stream->selectors, selector);
-        fact.only_gains &= !step->is_absent && !selector->is_timed;
+        selector->only_gains = !selector->is_timed && only_gains(rule, step);
+        selector->from = rule->window.from;
     }
     compiler->selector = NULL;
     if (rule->kind == RULE_BUCKET) ARENA_PUSH(program->arena, &program->buckets, number);

@@ -37,13 +37,14 @@ typedef struct Selector {
     uint32_t stream, fact;
     uint32_t field; /* Which they must have: `of` or `same`. Or NO_FIELD. */
     bool is_timed;
+    bool only_gains; /* No event that it takes can make the fact false. */
+    Bound from;      /* Of the fact's window. */
 } Selector;
 
 typedef struct Fact {
     const Rule *rule;
     Selector *selectors; /* One for each step. */
     uint32_t place;      /* Of its first selector among those of its stream. */
-    bool only_gains;     /* No new event can make it false. */
     Dependents dependents;
 } Fact;
 

@@ -11,6 +11,9 @@
 bool is_segments_definition(const AstCreate *create);
 /* The table that an argument of the engine names. Its database is NULL if none was written. */
 AstTableName segments_argument(const AstExpr *argument);
+/* If some Segments table reads this one's rows as events: the columns among whose ties it needs the order of arrival.
+ */
+const char *const *segments_tied_columns(const Object *table);
 MUST_USE bool segments_plan(const Object *object, const Table **table, const Follower **follower, Error *err);
 MUST_USE bool segments_scan(const Object *object, const ScanRequest *request, const Exec *exec, Scan **out, Error *err);
 

@@ -30,7 +30,7 @@ static const uint64_t *cursor_record(const Cursor *cursor) {
 static bool comes_before(const Cursor *a, const Cursor *b) {
     const uint64_t *first = cursor_record(a), *second = cursor_record(b);
     if (record_time(first) != record_time(second)) return record_time(first) < record_time(second);
-    return (int32_t)(*record_arrival(a->layout, first) - *record_arrival(b->layout, second)) < 0;
+    return arrived_before(*record_arrival(a->layout, first), *record_arrival(b->layout, second));
 }
 
 /* One for each stream that has events after the time. None if an ordinary step has no such events. */

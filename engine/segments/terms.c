@@ -10,6 +10,7 @@ enum {
     /* Terms are indexed in sheets of this many, or the rows would take memory in the square of their number. */
     SHEET_WORDS = 16,
     INDEXED_OPERANDS_MAX = 16,
+    CACHE_LINE_BYTES = 64,
 };
 
 typedef struct TermWord {
@@ -37,8 +38,10 @@ enum { CLASS_MISSING, CLASS_OTHER, CLASS_FIRST };
 typedef struct Index {
     uint32_t property;
     bool is_text;
+    bool has_long_operands; /* That a double cannot hold. */
     Names texts;
     VEC(Number) numbers;
+    const double *rounded; /* The same, which are quicker to search. */
     VEC(Sheet) sheets;
     VEC(const Test *) tests;
 } Index;
@@ -111,9 +114,15 @@ static inline size_t class_of(const Index *index, const Value *value) {
     Number number = value->number;
     if (isnan(number)) return CLASS_OTHER;
     if (!index->numbers.count) return CLASS_FIRST;
-    const Number *at = index->numbers.items;
-    for (size_t rest = index->numbers.count; rest > 1; rest -= rest / 2) at += (at[rest / 2] <= number) * (rest / 2);
-    return CLASS_FIRST + 2 * (size_t)(at - index->numbers.items) + (*at <= number) + (*at < number);
+    size_t place = 0;
+    double rounded = (double)number;
+    for (size_t rest = index->numbers.count; rest > 1; rest -= rest / 2)
+        place = index->rounded[place + rest / 2] <= rounded ? place + rest / 2 : place;
+    const Number *numbers = index->numbers.items;
+    while (UNLIKELY(index->has_long_operands) && place && numbers[place] > number) place--;
+    if (UNLIKELY(index->has_long_operands || rounded != number))
+        return CLASS_FIRST + 2 * place + (numbers[place] <= number) + (numbers[place] < number);
+    return CLASS_FIRST + 2 * place + (index->rounded[place] <= rounded) + (index->rounded[place] < rounded);
 }
 
 static size_t class_count(const Index *index) {
@@ -201,7 +210,9 @@ static bool add_sheet(Terms *terms, Index *index, size_t first_word, Error *err)
         starts[class] = (uint32_t)((rows.size - row_bytes) / sizeof(uint64_t));
     }
     sheet.row_starts = starts;
-    sheet.rows = arena_copy(terms->arena, rows.data, rows.size);
+    size_t slack = row_bytes < CACHE_LINE_BYTES ? 0 : CACHE_LINE_BYTES;
+    char *room = arena_alloc(terms->arena, rows.size + slack);
+    sheet.rows = memcpy(room + (slack ? -(uintptr_t)room % slack : 0), rows.data, rows.size);
     ARENA_PUSH(terms->arena, &index->sheets, sheet);
     return true;
 }
@@ -226,6 +237,9 @@ static bool build_index(Terms *terms, Index *index, Error *err) {
     VEC_EACH (number, &index->numbers)
         if (!kept || numbers[kept - 1] != *number) numbers[kept++] = *number;
     index->numbers.count = kept;
+    double *rounded = ARENA_ARRAY(terms->arena, double, kept + 1);
+    for (size_t i = 0; i < kept; i++) index->has_long_operands |= (rounded[i] = (double)numbers[i]) != numbers[i];
+    index->rounded = rounded;
     for (size_t word = 0; word < words_for(terms->count); word += SHEET_WORDS) TRY(add_sheet(terms, index, word, err));
     return true;
 }

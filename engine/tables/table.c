@@ -198,8 +198,25 @@ bool plan_table_keys(TablePlanner *planner, Error *err) {
     return plan_partition(planner, err);
 }
 
+static void plan_arrival(TablePlanner *planner, const char *const *tied) {
+    Table *table = planner->table;
+    AUTO(memory) bool *reorders = table_key_inputs(table);
+    for (size_t column; *tied; tied++)
+        if ((column = schema_find(&table->declared, *tied)) != NOT_FOUND) reorders[column] = false;
+    if (!memchr(reorders, true, table->declared_count)) return;
+    AUTO(column) Column *zero = column_new_defaults(type_of(TYPE_UINT64), 1);
+    table->arrival =
+        add_computed_column(planner, (TableColumn){" arrival", zero->type, " arrival",
+                                                   .default_value = expr_constant(planner->planning->arena, zero, 0)});
+}
+
 bool table_plan(const Planning *planning, const AstCreate *create, const StoredNames *stored_names, const Table **out,
                 Error *err) {
+    return table_plan_keeping_order(planning, create, stored_names, NULL, out, err);
+}
+
+bool table_plan_keeping_order(const Planning *planning, const AstCreate *create, const StoredNames *stored_names,
+                              const char *const *tied, const Table **out, Error *err) {
     Table *table = ARENA_NEW(planning->arena, Table);
     *table = (Table){.zone = planning->settings->zone,
                      .partition = NOT_FOUND,
@@ -207,11 +224,13 @@ bool table_plan(const Planning *planning, const AstCreate *create, const StoredN
                      .is_deleted = NOT_FOUND,
                      .key_id = NOT_FOUND,
                      .merge_patch = NOT_FOUND,
+                     .arrival = NOT_FOUND,
                      .granule_rows = BATCH_ROWS};
     TablePlanner planner = {planning, create, table};
     TRY(plan_table_columns(&planner, stored_names, err));
     TRY(plan_table_engine(&planner, err));
     if (table_is_durable(table)) TRY(plan_table_keys(&planner, err) && plan_table_merging(&planner, err));
+    if (tied && table->kind == TABLE_MERGE_TREE) plan_arrival(&planner, tied);
     TRY(plan_table_storage(&planner, err));
     *out = table;
     return true;

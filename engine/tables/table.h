@@ -64,6 +64,7 @@ typedef struct Table {
     size_t version, is_deleted; /* Of a replacing table; columns, or NOT_FOUND. */
     size_t key_id;              /* Of a replacing table: a column that reads as TablePart.key_ids. */
     size_t merge_patch;         /* The column whose values are patches, or NOT_FOUND. */
+    size_t arrival;             /* A stored column that rises with each new row, 0 in older ones; or NOT_FOUND. */
     const Expr *is_present;     /* NOT is_deleted, or NULL. */
     VEC(TtlRule) ttl;
     size_t granule_rows;
@@ -85,6 +86,12 @@ typedef VEC(StoredName) StoredNames;
 /* The table lives in the planning arena. */
 MUST_USE bool table_plan(const Planning *planning, const AstCreate *create, const StoredNames *stored_names,
                          const Table **out, Error *err);
+
+/* The same for a table whose rows must be found again in their order of arrival, where they agree on the `tied` columns
+ * (a list that ends with NULL). It gets an `arrival` column if its keys could reorder such rows. */
+MUST_USE bool table_plan_keeping_order(const Planning *planning, const AstCreate *create,
+                                       const StoredNames *stored_names, const char *const *tied, const Table **out,
+                                       Error *err);
 
 static inline bool table_keeps_rows(const Table *table) { return table->kind <= TABLE_MEMORY; }
 static inline bool table_is_durable(const Table *table) { return table->kind < TABLE_MEMORY; }

@@ -27,6 +27,7 @@ typedef struct TableScan {
     bool across_partitions;
     Conditions early, late; /* Applied before and after rows are combined. */
     bool *wanted, *merged_columns;
+    size_t slot_count; /* Of the batches that it gives. */
     const Pruner *pruner;
     GranuleList granules;
     VEC(Lane) lanes;
@@ -62,7 +63,7 @@ bool condition_is_on_keys(const Table *table, const Expr *condition, bool across
 }
 
 static Batch *wanted_columns(const TableScan *scan, const Batch *rows) {
-    Batch *out = batch_new(scan->table->declared_count, rows->rows);
+    Batch *out = batch_new(scan->slot_count, rows->rows);
     for (size_t i = 0; i < out->column_count; i++)
         if (scan->wanted[i]) out->columns[i] = column_retain(rows->columns[i]);
     return out;
@@ -250,7 +251,8 @@ bool table_scan(const Table *table, const TableData *data, const ScanRequest *re
     AUTO(scan) Scan *owned = &scan->scan;
     scan->across_partitions =
         request->final && table_is_durable(table) && table->kind != TABLE_MERGE_TREE && !table->partition_follows_key;
-    scan->wanted = memcpy(ARENA_ARRAY(arena, bool, table->columns.count), request->wanted, table->declared_count);
+    scan->slot_count = request->with_computed ? table->columns.count : table->declared_count;
+    scan->wanted = memcpy(ARENA_ARRAY(arena, bool, table->columns.count), request->wanted, scan->slot_count);
     bool combines = table_folds_rows(table) || scan->across_partitions;
 
     Conditions conditions = {0};

@@ -56,9 +56,8 @@ bool followers_resync(Change *change, const Object *table, Error *err) {
     return true;
 }
 
-bool exec_read_table(const Exec *exec, const Object *table, const bool *columns, const Expr *filter, BatchSink sink,
-                     Error *err) {
-    ScanRequest request = {columns, filter, .settings = table->planning.settings};
+bool exec_read_table(const Exec *exec, const Object *table, ScanRequest request, BatchSink sink, Error *err) {
+    request.settings = table->planning.settings;
     AUTO(scan) Scan *scan = NULL;
     TRY(table->relation.scan(&table->relation, &request, exec, &scan, err));
     for (size_t lane = 0; lane < scan->lane_count;) {
@@ -74,7 +73,7 @@ bool change_read_table(Change *change, const Object *table, const bool *columns,
                        Error *err) {
     Exec exec = change->exec;
     exec.snapshot = change->draft;
-    return exec_read_table(&exec, table, columns, filter, sink, err);
+    return exec_read_table(&exec, table, (ScanRequest){columns, filter}, sink, err);
 }
 
 static void release_set(void *set) { key_table_release((KeyTable **)&set); }

@@ -46,8 +46,7 @@ MUST_USE bool follower_edit_state(Change *change, const Object *object, Follower
 MUST_USE bool change_read_table(Change *change, const Object *table, const bool *columns, const Expr *filter,
                                 BatchSink sink, Error *err);
 /* The same from the exec's snapshot. */
-MUST_USE bool exec_read_table(const Exec *exec, const Object *table, const bool *columns, const Expr *filter,
-                              BatchSink sink, Error *err);
+MUST_USE bool exec_read_table(const Exec *exec, const Object *table, ScanRequest request, BatchSink sink, Error *err);
 /* `key IN (its values in these rows)`, or NULL where a NULL could be among them. */
 MUST_USE bool key_is_among(Arena *arena, const Table *table, size_t key, const Batch *rows, const Expr **out,
                            Error *err);

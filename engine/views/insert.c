@@ -19,9 +19,24 @@ static bool upsert(Change *change, const Object *object, const Batch *rows, Sele
            change_remove(change, object, &removals, err);
 }
 
+static Batch *number_arrivals(Change *change, const Table *table, const Batch *rows) {
+    const Str key = STR("last arrival");
+    const Note *note = snapshot_note(change->draft, key);
+    uint64_t last = 0;
+    if (note) reader_copy(&(Reader){note->value}, &last, sizeof last);
+    Batch *numbered = batch_new(rows->column_count, rows->rows);
+    for (size_t i = 0; i < rows->column_count; i++)
+        if (rows->columns[i] && i != table->arrival) numbered->columns[i] = column_retain(rows->columns[i]);
+    Column *numbers = numbered->columns[table->arrival] = column_new_fixed(type_of(TYPE_UINT64), rows->rows);
+    for (size_t row = 0; row < rows->rows; row++) ((uint64_t *)numbers->data)[row] = ++last;
+    snapshot_set_note(change->draft, key, (Str){(char *)&last, sizeof last});
+    return numbered;
+}
+
 bool change_append(Change *change, const Object *object, const Batch *rows, Selection doomed, Error *err) {
     const Table *table = object->table;
     AUTO(batch) Batch *numbered = object_is_outbox(object) ? outbox_number(change, rows) : NULL;
+    if (table->arrival != NOT_FOUND) numbered = number_arrivals(change, table, rows);
     if (numbered) rows = numbered;
     TRY(followers_prepare(change, object, err));
     if (table->kind == TABLE_REPLACING) return upsert(change, object, rows, doomed, err);

@@ -63,7 +63,8 @@ def in_window(time: float, window: Any, now: int) -> bool:
 
     if isinstance(window, str):
         return now - seconds(window) < time <= now
-    return ("from" not in window or instant(window["from"]) < time) and ("to" not in window or time <= instant(window["to"]))
+    has_begun = "from" not in window or instant(window["from"]) < time
+    return has_begun and ("to" not in window or time <= instant(window["to"]))
 
 
 def kind_of(rule: Rule) -> Optional[str]:
@@ -85,7 +86,7 @@ def read_as(rule: Rule, value: Any) -> Any:
 
 
 def read_subject(rule: Rule, value: Any) -> Any:
-    return (convert(value, None) if "has_" in rule.get("op", "") else read_as(rule, value))
+    return convert(value, None) if "has_" in rule.get("op", "") else read_as(rule, value)
 
 
 def passes(rule: Rule, subject: Any, now: int) -> bool:
@@ -154,7 +155,8 @@ class Judge(NamedTuple):
         values = [each for each in read if each is not None]
         functions: dict[str, Callable[[list[Any]], Any]] = {
             "count": len, "uniq": lambda items: len(set(items)), "sum": sum, "min": min, "max": max,
-            "avg": lambda items: sum(items) / len(items), "first": lambda items: items[0], "last": lambda items: items[-1]}
+            "avg": lambda items: sum(items) / len(items),
+            "first": lambda items: items[0], "last": lambda items: items[-1]}
         return functions[name](values) if values or name in ("count", "uniq", "sum") else None
 
     def choices(self, rule: Rule) -> Iterator[tuple[int, ...]]:

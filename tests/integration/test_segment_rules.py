@@ -39,7 +39,8 @@ CREATE MATERIALIZED VIEW record TO changes AS SELECT tenant_id, segment_id, enti
 CREATE MATERIALIZED VIEW sizes REFRESH CONTINUOUSLY AS
 SELECT tenant_id, segment_id, count() AS members FROM audience GROUP BY tenant_id, segment_id;
 """
-EVENT_ORDERS = ("(tenant_id, entity_id, event_time)", "event_time", "tuple()")
+EVENT_ORDERS = ("(tenant_id, entity_id, event_time)", "event_time", "tuple()", "(event, event_time)",
+                "event_time PARTITION BY serial % 2", "properties")
 
 Member = tuple[int, str, str]
 
@@ -84,23 +85,29 @@ class Dice(random.Random):
         return self.choice(pools[kind])
 
     def properties(self) -> dict[str, Any]:
-        members = {"n": self.choice((self.value("number"), self.randint(0, 3), "3", "x", True)), "s": self.value("string"),
-                   "b": self.choice((True, False, "TRUE", 0, "x")), "t": self.choice((self.value("datetime"), self.time())),
+        members = {"n": self.choice((self.value("number"), self.randint(0, 3), "3", "x", True)),
+                   "s": self.value("string"),
+                   "b": self.choice((True, False, "TRUE", 0, "x")),
+                   "t": self.choice((self.value("datetime"), self.time())),
                    "list": [self.choice(("a", "AB", 2, 3, None)) for _ in range(self.randint(0, 3))],
                    "amount": self.choice((1, 2, 2.5, "3", -1, "x")), "cart": self.choice((1, "1", 2)),
-                   "in": {"n": self.value("number"), "deep": {"s": self.value("string")}}, **self.maybe(0.2, **{"in.n": 2})}
+                   "in": {"n": self.value("number"), "deep": {"s": self.value("string")}},
+                   **self.maybe(0.2, **{"in.n": 2})}
         keys = self.sample(list(members), self.randint(2, len(members)))
         return {key: None if self.random() < 0.1 else members[key] for key in keys}
 
     def window(self) -> Any:
         def end() -> str:
-            return self.choice((f"{self.randint(-9, 3):+}m", f"{self.randint(-9, 0) * MINUTE:+}s", spell_time(self.time())))
+            return self.choice((f"{self.randint(-9, 3):+}m", f"{self.randint(-9, 0) * MINUTE:+}s",
+                                spell_time(self.time())))
 
-        return self.choice((f"{self.randint(1, 12)}m", {**self.maybe(0.8, **{"from": end()}), **self.maybe(0.6, to=end())}))
+        return self.choice((f"{self.randint(1, 12)}m",
+                            {**self.maybe(0.8, **{"from": end()}), **self.maybe(0.6, to=end())}))
 
     def test(self, kind: str, has_arrays: bool = True) -> Rule:
         ops = ["eq", "in", "exists"] + ["gt", "gte", "lt", "lte", "between"] * (kind != "boolean")
-        ops += {"string": ["contains", "starts_with", "ends_with", "regex"], "datetime": ["in_window"] * 6}.get(kind, [])
+        ops += {"string": ["contains", "starts_with", "ends_with", "regex"],
+                "datetime": ["in_window"] * 6}.get(kind, [])
         op = self.choice(("has_any", "has_all") if has_arrays and kind != "datetime" and self.random() < 0.1 else ops)
         rule: Rule = {"op": self.choice((op, op, "neq" if op == "eq" else "not_" + op))}
         if op in ("in", "has_any", "has_all", "between"):
@@ -111,7 +118,8 @@ class Dice(random.Random):
             rule["value"] = (self.window() if op == "in_window" else
                              self.choice(("^a", "b$", "a.+", "[0-9]")) if op == "regex" else self.value(kind))
         return {**rule, **self.maybe(1 if kind == "datetime" else 0.3, type=kind),
-                **self.maybe(0.15, if_missing=self.random() < 0.5), **self.maybe(0.3 * (kind == "string"), ignore_case=True)}
+                **self.maybe(0.15, if_missing=self.random() < 0.5),
+                **self.maybe(0.3 * (kind == "string"), ignore_case=True)}
 
     def property_rule(self) -> Rule:
         kind, path = self.choice((("number", "n"), ("number", "in.n"), ("string", "s"), ("string", "in.deep.s"),
@@ -131,7 +139,8 @@ class Dice(random.Random):
 
     def aggregate_rule(self) -> Rule:
         name = self.choice(("count", "count", "uniq", "sum", "avg", "min", "max", "first", "last"))
-        kind, path = self.choice([("number", "amount")] * 2 + [("datetime", "t")] * (name in ("min", "max", "first", "last")) +
+        kind, path = self.choice([("number", "amount")] * 2 +
+                                 [("datetime", "t")] * (name in ("min", "max", "first", "last")) +
                                  [("string", "s"), ("boolean", "b"), ("string", "list")] * (name in ("first", "last")))
         rule = {**self.step(), **self.maybe(0.8, window=self.window())}
         if name == "count" and self.random() < 0.3:
@@ -175,7 +184,8 @@ class World:
     def is_member(self, tenant: int, entity: str, segment: str) -> bool:
         properties = self.entities.get((tenant, entity), (0, None))[1]
         judge = Judge(properties, self.events.get((tenant, entity), []), self.dice.now,
-                      functools.partial(self.is_member, tenant, entity), lambda salt: buckets()[salt or segment, entity])
+                      functools.partial(self.is_member, tenant, entity),
+                      lambda salt: buckets()[salt or segment, entity])
         return properties is not None and (tenant, segment) in self.rules and judge.holds(self.rules[tenant, segment])
 
     def judge(self, cause: str, only: Optional[tuple[int, str]] = None) -> None:
@@ -206,7 +216,8 @@ class World:
         rows = []
         for _ in range(self.dice.randint(1, 40 if self.is_crowded else 10)):
             self.serial += 1
-            key, event = self.someone(), Event(self.dice.choice(EVENTS), self.dice.time(), self.dice.properties(), self.serial)
+            key = self.someone()
+            event = Event(self.dice.choice(EVENTS), self.dice.time(), self.dice.properties(), self.serial)
             if self.is_crowded and self.dice.random() < 0.9:
                 key, event = (1, "ana"), event._replace(name="buy", time=self.dice.now)
             self.events[key] = sorted(self.events.get(key, []) + [event], key=lambda each: each.time)
@@ -236,7 +247,8 @@ class World:
         (tenant, entity), segment = self.someone(), self.dice.choice(SEGMENTS)
         serial, what = self.dice.randint(0, self.serial), self.dice.random()
         if what < 0.5:
-            self.events = {key: [each for each in events if each.serial != serial] for key, events in self.events.items()}
+            self.events = {key: [each for each in events if each.serial != serial]
+                           for key, events in self.events.items()}
             self.judge("event")
             return f"DELETE FROM events WHERE serial = {serial}"
         if what < 0.6:
@@ -270,7 +282,8 @@ class World:
         changes, self.changes = sorted(self.changes, key=lambda change: change[:3]), []
         members, (tenant, entity) = sorted(self.members), self.someone()
         sizes = [(*key, sum(member[:2] == key for member in members)) for key in sorted(self.rules)]
-        explained = [(segment, int((tenant, segment, entity) in self.members)) for owner, segment, _ in sizes if owner == tenant]
+        explained = [(segment, int((tenant, segment, entity) in self.members))
+                     for owner, segment, _ in sizes if owner == tenant]
         queries = f"""
             SELECT * FROM changes ORDER BY tenant_id, segment_id, entity_id; TRUNCATE TABLE changes;
             SELECT * FROM audience ORDER BY ALL;
@@ -303,19 +316,22 @@ def test_members_and_changes_agree_with_the_model(directory: Path, seed: int) ->
 
 
 FILTER_FUNCTIONS = """
-CREATE FUNCTION ordered AS (op, a, b) -> multiIf(op = 'eq', a = b, op = 'neq', a != b, op = 'gt', a > b, op = 'gte', a >= b,
-    op = 'lt', a < b, op = 'lte', a <= b, 0);
+CREATE FUNCTION ordered AS (op, a, b) -> multiIf(op = 'eq', a = b, op = 'neq', a != b,
+    op = 'gt', a > b, op = 'gte', a >= b, op = 'lt', a < b, op = 'lte', a <= b, 0);
 CREATE FUNCTION holds AS (kind, a, op, b) -> ifNull(multiIf(
     kind = 'number', ordered(op, accurateCastOrNull(a, 'Float64'), accurateCastOrNull(b, 'Float64')),
     kind = 'datetime', ordered(op, accurateCastOrNull(a, 'DateTime64'), accurateCastOrNull(b, 'DateTime64')),
-    op NOT IN ('eq', 'neq'), kind = 'string' AND (op = 'contains' AND position(a, b) > 0 OR op = 'starts_with' AND startsWith(a, b)),
+    op NOT IN ('eq', 'neq'),
+        kind = 'string' AND (op = 'contains' AND position(a, b) > 0 OR op = 'starts_with' AND startsWith(a, b)),
     kind = 'boolean', ordered(op, accurateCastOrNull(a, 'Bool'), accurateCastOrNull(b, 'Bool')),
     ordered(op, a, b)), 0);
 """
-FILTER_VALUES = {"number": ("0", "1", "1.5", "-2", "1e3", "35", "nan", "inf", str(BIG + 1)), "boolean": ("true", "0", "yes", "False"),
+FILTER_VALUES = {"number": ("0", "1", "1.5", "-2", "1e3", "35", "nan", "inf", str(BIG + 1)),
+                 "boolean": ("true", "0", "yes", "False"),
                  "string": ("", "a", "ab", "1", "true", "é", "[1"),
                  "datetime": ("2030-01-01", "2030-01-01 00:00:00.001", "2029-12-31T23:00:00-02:00", "1893456000")}
-PROPERTY_TEXTS = ("null", "true", "false", "0", "1", "1.0", "1.50", "1E3", "-2", "35", str(BIG), "1893456000", "[1, 2]", '{"a": 1}',
+PROPERTY_TEXTS = ("null", "true", "false", "0", "1", "1.0", "1.50", "1E3", "-2", "35", str(BIG), "1893456000",
+                  "[1, 2]", '{"a": 1}',
                   '"2030-01-01 00:00:00.0019"', '" 1"', '"\\u00e9"', '"+1"', '"bab"',
                   *(json.dumps(value) for values in FILTER_VALUES.values() for value in values))
 

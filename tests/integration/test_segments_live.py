@@ -36,9 +36,11 @@ def write_pipeline(directory: Path, topic: Topic, more: str = "") -> Path:
     path.write_text(TABLES + more + f"""
         CREATE TABLE source (entity_id UInt32, event String, properties String, event_time DateTime64(3),
             segment_id String, rule String) ENGINE = {topic.engine()};
-        CREATE MATERIALIZED VIEW a TO entities AS SELECT entity_id, properties FROM source WHERE event = '' AND segment_id = '';
+        CREATE MATERIALIZED VIEW a TO entities AS
+        SELECT entity_id, properties FROM source WHERE event = '' AND segment_id = '';
         CREATE MATERIALIZED VIEW b TO criteria AS SELECT segment_id, rule FROM source WHERE segment_id != '';
-        CREATE MATERIALIZED VIEW c TO events AS SELECT entity_id, event, properties, event_time FROM source WHERE event != '';
+        CREATE MATERIALIZED VIEW c TO events AS
+        SELECT entity_id, event, properties, event_time FROM source WHERE event != '';
         """)
     return path
 
@@ -160,13 +162,15 @@ def test_invalid_rules_from_kafka_become_dead_letters(directory: Path, topic: To
         daemon.wait_for_answer(MEMBERS, "c\t1\n")
         assert daemon.sql("SELECT kafka_offset, error LIKE '%cycle%', error LIKE '%$.any[0].op%' "
                           "FROM system.dead_letter_queue ORDER BY ALL") == "2\t1\t0\n3\t0\t1\n"
-        assert daemon.sql("SELECT segment_id, state, members FROM system.segments ORDER BY ALL") == "a\tready\t0\nc\tready\t1\n"
+        states = daemon.sql("SELECT segment_id, state, members FROM system.segments ORDER BY ALL")
+        assert states == "a\tready\t0\nc\tready\t1\n"
 
 
 def test_rows_that_arrive_during_a_build_are_in_its_result(directory: Path, topic: Topic) -> None:
     topic.create()
     with Daemon(directory, "--pipeline", write_pipeline(directory, topic)) as daemon:
-        daemon.sql("INSERT INTO entities SELECT 0, number, concat('{\"n\":', toString(number % 100), '}') FROM numbers(100000)")
+        daemon.sql("INSERT INTO entities SELECT 0, number, concat('{\"n\":', toString(number % 100), '}') "
+                   "FROM numbers(100000)")
         stop = threading.Event()
 
         def edit_rules() -> None:
@@ -194,7 +198,8 @@ def test_rows_that_arrive_during_a_build_are_in_its_result(directory: Path, topi
             stop.set()
             thread.join()
         members = set(daemon.sql(MEMBERS).splitlines())
-        rows = [line.split("\t") for line in daemon.sql("SELECT segment_id, entity_id, change FROM changes").splitlines()]
+        changes = daemon.sql("SELECT segment_id, entity_id, change FROM changes")
+        rows = [line.split("\t") for line in changes.splitlines()]
         assert replay([(segment, int(entity), change) for segment, entity, change in rows]) == members
         daemon.kill_and_restart()
         assert set(daemon.sql(MEMBERS).splitlines()) == members
