@@ -75,7 +75,7 @@ static void seed_with(uint8_t format_index, uint8_t choice) {
 
 static void seed(void) {
     for (uint8_t format = 0; input_format_at(format); format++)
-        for (uint8_t choice = 0; choice < SKIPS_A_COLUMN; choice += COLUMNS) seed_with(format, choice);
+        for (int choice = 0; choice < SKIPS_A_COLUMN; choice += COLUMNS) seed_with(format, (uint8_t)choice);
 }
 
 const Target formats_target = {"formats", run, seed};

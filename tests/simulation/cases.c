@@ -61,7 +61,7 @@ START_TEST(a_query_meets_the_memory_limit_before_ingestion) {
     AUTO(world) World world = world_new(1);
     start(&world, model_pipeline);
     memory_set_limit(LIMIT_BYTES);
-    AUTO(memory) void *taken = memory_alloc(LIMIT_BYTES / 8 * 7);
+    AUTO(memory) __attribute__((unused)) void *taken = memory_alloc(LIMIT_BYTES / 8 * 7);
     ASSERT_FAILS(world_run(&world, "SELECT count() FROM log", NULL, &err), ERR_MEMORY_LIMIT_EXCEEDED);
     ASSERT_OK(deliver(&world, 100, &err) == DELIVERY_DONE);
 }
@@ -74,7 +74,7 @@ START_TEST(a_row_too_large_ever_to_fit_is_set_aside_however_full_memory_is) {
     start(&world, SOURCE "CREATE MATERIALIZED VIEW v ENGINE = MergeTree ORDER BY () AS"
                          "  SELECT arraySum(range(50000000 + value)) AS total FROM source");
     memory_set_limit(LIMIT_BYTES);
-    AUTO(memory) void *taken = memory_alloc(LIMIT_BYTES / 3 * 2);
+    AUTO(memory) __attribute__((unused)) void *taken = memory_alloc(LIMIT_BYTES / 3 * 2);
     ASSERT_OK(deliver(&world, 2, &err) == DELIVERY_DONE);
     assert_answer(&world, "SELECT count() FROM system.dead_letter_queue", "2\n");
 }
