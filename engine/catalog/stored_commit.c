@@ -143,7 +143,7 @@ bool stored_commit(Stored *stored, const Snapshot *before, const Snapshot *after
         diff_parts(&difference, (*object)->definition.id, snapshot_data(before, *object), NULL);
     }
     diff_notes(&difference, before, after);
-    if (!difference.entries.count) return true;
+    /* Even with no difference: after a failed sync the disk may hold more than `before`, and only the store knows. */
     TRY(stored->store->commit(stored->store, difference.entries.items, difference.entries.count, err));
     stored->has_built_ins = true;
     VEC_EACH (lists, &difference.list_counts) stored_set_dead_lists(stored, lists->part_id, lists->count);

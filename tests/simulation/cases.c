@@ -3,6 +3,7 @@
 #include "tests/simulation/model.h"
 #include "tests/simulation/world.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum { USUAL_SEEDS = 300, SEEDS_TO_CATCH_A_BUG = 40 };
@@ -164,6 +165,16 @@ START_TEST(dead_letters_can_be_given_a_ttl) {
 }
 END_TEST
 
+START_TEST(nothing_is_acknowledged_after_a_failed_sync) {
+    Error err;
+    AUTO(world) World world = world_new(1);
+    start(&world, "CREATE DATABASE first");
+    faulty_files_arm(world.files, (Fault){2, EIO});
+    ASSERT_FAILS(world_run(&world, "CREATE DATABASE d", NULL, &err), ERR_CANNOT_FSYNC);
+    ASSERT_FAILS(world_run(&world, "DROP DATABASE IF EXISTS d", NULL, &err), ERR_CANNOT_FSYNC);
+}
+END_TEST
+
 static int number_from_environment(const char *name, int usual) {
     const char *text = getenv(name);
     return text ? (int)strtol(text, NULL, 10) : usual;
@@ -182,5 +193,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_partition_for_each_row_meets_the_memory_limit);
     tcase_add_test(tests, a_failing_merge_that_holds_ingestion_back_is_named);
     tcase_add_test(tests, dead_letters_can_be_given_a_ttl);
+    tcase_add_test(tests, nothing_is_acknowledged_after_a_failed_sync);
     tcase_add_test(tests, a_message_is_kept_once_however_many_of_its_rows_fail);
 }
