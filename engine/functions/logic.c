@@ -102,6 +102,7 @@ const FunctionDef logic_functions[] = {
     {.name = "xor",
      .args_min = 2,
      .args_max = ARGS_ANY,
+     .flags = FUNCTION_NEVER_LOW_CARDINALITY,
      .bind = bind_connective,
      .variant = CONNECTIVE_XOR,
      .doc = "Whether an odd number of the conditions is true.",

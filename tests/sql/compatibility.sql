@@ -57,8 +57,8 @@ SELECT _partition_id FROM a;
 SELECT rank() OVER (ORDER BY n DESC NULLS LAST) FROM a LIMIT 1 FORMAT TabSeparatedWithNames;
 --> rank() OVER (ORDER BY n DESC NULLS LAST)
 --> 1
-SELECT toTypeName(JSONExtractInt(l, 'a')), toTypeName(isValidJSON(l)), toTypeName(JSONExtract(l, 'LowCardinality(String)')) FROM (SELECT toLowCardinality(materialize('{}')) AS l);
---> Int64	UInt8	LowCardinality(String)
+SELECT toTypeName(xor(0, l = '')), toTypeName(JSONExtractInt(l, 'a')), toTypeName(isValidJSON(l)), toTypeName(JSONExtract(l, 'LowCardinality(String)')) FROM (SELECT toLowCardinality(materialize('{}')) AS l);
+--> UInt8	Int64	UInt8	LowCardinality(String)
 SELECT toTypeName(least(CAST(1, 'Decimal(5, 2)'), CAST(2, 'Decimal(5, 2)'))), toTypeName(greatest(CAST(1, 'Decimal(5, 2)'), 3));
 --> Decimal(9, 2)	Decimal(5, 2)
 SELECT toDate32('2024-01-01') = t, toDate('2024-01-01') = t FROM (SELECT materialize(toDateTime('2024-01-01 00:00:00', 'America/New_York')) AS t);
