@@ -78,7 +78,6 @@ static inline bool object_has_rows(const Object *object) {
 /* Refuses an object whose rows follow from other tables. */
 MUST_USE bool object_check_writable(const Object *object, Error *err);
 MUST_USE bool object_check_insertable(const Object *object, Error *err); /* Refuses the outbox too. */
-const Object *relation_object(const Relation *relation); /* Not of a system table or a table function. */
 
 /* The tables of the database `system` that are made on demand, from engine/statements. NULL past the last. */
 const Relation *system_relation_at(size_t index);

@@ -6,7 +6,7 @@
 #include "engine/tables/kafka_table.h"
 #include "engine/tables/table_scan.h"
 
-const Object *relation_object(const Relation *relation) {
+static const Object *relation_object(const Relation *relation) {
     return (const Object *)((const char *)relation - offsetof(Object, relation));
 }
 

@@ -74,7 +74,7 @@ struct FunctionDef {
 /* Fails with UNKNOWN_FUNCTION and a suggestion. */
 MUST_USE bool function_find(const char *name, const FunctionDef **out, Error *err);
 const FunctionDef *function_at(size_t index); /* NULL past the last. */
-const char *function_family(const FunctionDef *def);
+const char *function_family(const FunctionDef *wanted);
 
 /* For `bind`. Each names the function and the argument in its error. `expected` reads like "a string". */
 MUST_USE bool call_expect(const Call *call, size_t arg, bool is_right, const char *expected, Error *err);

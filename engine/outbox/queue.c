@@ -40,7 +40,8 @@ Str destination_of_part(const Object *outbox, const TablePart *part) {
     return column_string(names, row);
 }
 
-uint64_t last_number_in(const Object *outbox, const TablePart *part, size_t granule) {
+/* The number of the last message of a granule. */
+static uint64_t last_number_in(const Object *outbox, const TablePart *part, size_t granule) {
     const Table *table = outbox->table;
     const Column *greatest = table_part_summary(table, part, table->columns.items[OUTBOX_NUMBER].bounds + 1);
     const Column *flat = column_resolve(greatest, &granule);

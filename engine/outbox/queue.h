@@ -32,7 +32,5 @@ void outbox_renew_identity(Snapshot *draft);
 
 const char *destination_name(const Source *table, Arena *arena);
 Str destination_of_part(const Object *outbox, const TablePart *part); /* The part is stored. */
-/* The number of the last message of a granule. */
-uint64_t last_number_in(const Object *outbox, const TablePart *part, size_t granule);
 void outbox_forget_route(Snapshot *draft, Str destination);
 bool outbox_find_route(const Snapshot *snapshot, const char *destination, Arena *arena, Source *out);

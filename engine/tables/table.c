@@ -63,7 +63,7 @@ static bool order_default(TablePlanner *planner, size_t column, Visit *visits, s
     return true;
 }
 
-bool plan_table_columns(TablePlanner *planner, const StoredNames *stored_names, Error *err) {
+static bool plan_table_columns(TablePlanner *planner, const StoredNames *stored_names, Error *err) {
     Table *table = planner->table;
     const AstColumns *asts = &planner->create->columns;
     if (!asts->count || asts->count > TABLE_COLUMNS_MAX)
@@ -178,7 +178,7 @@ static bool plan_partition(TablePlanner *planner, Error *err) {
     return true;
 }
 
-bool plan_table_keys(TablePlanner *planner, Error *err) {
+static bool plan_table_keys(TablePlanner *planner, Error *err) {
     const AstCreate *create = planner->create;
     Table *table = planner->table;
     Arena *arena = planner->planning->arena;

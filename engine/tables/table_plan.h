@@ -1,4 +1,4 @@
-/* The steps of table_plan, in their order. */
+/* What the files behind table_plan share. */
 #pragma once
 
 #include "engine/tables/table.h"
@@ -10,9 +10,7 @@ typedef struct TablePlanner {
     bool allows_nullable_key, allows_loose_columns;
 } TablePlanner;
 
-MUST_USE bool plan_table_columns(TablePlanner *planner, const StoredNames *stored_names, Error *err);
-MUST_USE bool plan_table_engine(TablePlanner *planner, Error *err); /* The kind and the settings. */
-MUST_USE bool plan_table_keys(TablePlanner *planner, Error *err);
+MUST_USE bool plan_table_engine(TablePlanner *planner, Error *err);  /* The kind and the settings. */
 MUST_USE bool plan_table_merging(TablePlanner *planner, Error *err); /* What becomes of rows with equal keys. */
 MUST_USE bool plan_table_storage(TablePlanner *planner, Error *err); /* Codecs, summaries, indexes and TTL. */
 

@@ -40,7 +40,7 @@ START_TEST(narrow_values_pack_like_wide_ones) {
         bitpack_pack32(values, count, base, bits, packed);
         bitpack_unpack32(packed, count, base, bits, back);
         for (size_t i = 0; i < count; i++)
-            wrong += back[i] != values[i] || bitpack_get(packed, i, bits) != (uint32_t)(values[i] - base);
+            wrong += back[i] != values[i] || bitpack_get(packed, i, bits) != values[i] - base;
         wrong += back[count] != GUARD;
     }
     ck_assert_uint_eq(wrong, 0);
