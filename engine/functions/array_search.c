@@ -43,7 +43,9 @@ TEMPLATE void find_in_one_sweep(Matcher match, const Column *arrays, const Colum
 
 TEMPLATE void find_with(Matcher match, Arg haystack, const Column *elements, Arg needle, size_t rows, uint32_t *found) {
     enum { SHORT_LENGTH = 8 };
-    if (arg_is_constant(needle) && haystack.column->rows == rows && elements->rows <= SHORT_LENGTH * rows) {
+    /* Maps tend to have the same keys in every row, so their branches are predicted well. */
+    bool is_short_array = haystack.column->type->kind == TYPE_ARRAY && elements->rows <= SHORT_LENGTH * rows;
+    if (is_short_array && arg_is_constant(needle) && haystack.column->rows == rows) {
         find_in_one_sweep(match, haystack.column, elements, needle.column, found);
         return;
     }
