@@ -25,7 +25,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from tests.bench.segments import compiled_conditions
 from tests.bench.servers import ClickHouse
@@ -101,8 +101,9 @@ class Workload:
         return split_statements(self._filled_in(special if special.exists() else special.with_name(f"{stem}.sql")))
 
     def pipeline(self, contender: str, source_engine: str) -> list[str]:
-        fillers = {"source": lambda: source_engine, "criteria": lambda: str(self._criteria_file()),
-                   "conditions": lambda: compiled_conditions(self._criteria_file())}
+        fillers: dict[str, Callable[[], str]] = {
+            "source": lambda: source_engine, "criteria": lambda: str(self._criteria_file()),
+            "conditions": lambda: compiled_conditions(self._criteria_file())}
         return [re.sub(r"\{(source|criteria|conditions)\}", lambda found: fillers[found[1]](), statement)
                 for statement in self._statements("pipeline", contender)]
 

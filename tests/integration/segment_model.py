@@ -135,7 +135,7 @@ class Judge(NamedTuple):
         if "prop" in rule:
             return passes(rule, read_subject(rule, look_up(self.properties, rule["prop"])), self.now)
         if "segment" in rule:
-            return self.is_member(rule["segment"])
+            return bool(self.is_member(rule["segment"]))
         if "bucket" in rule:
             return bool(rule["bucket"][0] <= self.bucket(rule.get("salt")) < rule["bucket"][1])
         if "sequence" in rule:
