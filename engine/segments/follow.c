@@ -72,14 +72,19 @@ static bool apply_criteria(Pass *pass, const Delta *delta, Error *err) {
            revision_adopt(revision, pass, err);
 }
 
+enum { WASTE_TOLERATED = 1 << 16 };
+
+static void plan_census(Audience *audience) {
+    audience->entities_at_next_census = 2 * (size_t)audience->members.entities.count + WASTE_TOLERATED;
+}
+
 /* Numbers are never given back, so an audience in which most belong to nobody is built again. */
 static bool is_mostly_waste(Audience *audience) {
-    enum { WASTE_TOLERATED = 1 << 16 };
     size_t count = audience->members.entities.count, used = 0;
     if (count < audience->entities_at_next_census) return false;
     for (uint32_t entity = 0; entity < count; entity++)
         used += members_get(&audience->members, entity).is_live || audience_profile(audience, entity);
-    audience->entities_at_next_census = count + count / 2 + WASTE_TOLERATED;
+    plan_census(audience);
     return count > 4 * used + WASTE_TOLERATED;
 }
 
@@ -145,6 +150,7 @@ static bool build(Change *change, const Object *object, FollowerState **out, Err
     if (!is_heard) ref_retain(&audience->state.refs);
     AUTO(pass) Pass pass = {audience, plan, change, cause};
     TRY((!is_heard || revision_adopt(revision, &pass, err)) && pass_finish(&pass, err));
+    plan_census(audience);
     *out = &TAKE(audience)->state;
     return true;
 }

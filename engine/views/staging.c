@@ -95,7 +95,8 @@ static bool check_criteria(const Staging *staging, const Object *table, const Ba
 Asides staging_build_asides(const Staging *staging) {
     Asides asides = {0};
     VEC_EACH (staged, &staging->tables)
-        if (holds_criteria(staged->table)) asides_build(&asides, staging->exec, staged->table, &staged->batches);
+        if (staged->batches.count && holds_criteria(staged->table))
+            asides_build(&asides, staging->exec, staged->table, &staged->batches);
     return asides;
 }
 
