@@ -15,7 +15,9 @@
 enum { FRAME_MS = 1000, OPEN_DIRECTORIES_MAX = 8 };
 #define EXAMPLE_BROKERS "localhost:9092"
 
-static struct { int seconds, rate_percent; } flags = {.rate_percent = 100};
+static struct {
+    int seconds, rate_percent;
+} flags = {.rate_percent = 100};
 
 typedef struct Demo {
     char *directory, *program;

@@ -11,7 +11,9 @@
 
 enum { POLL_INTERVAL_MS = 20 };
 
-static struct { char *config, *socket; } flags;
+static struct {
+    char *config, *socket;
+} flags;
 
 /* Until the daemon has ended at least that many reloads, and has none in hand. */
 static bool wait_for_reloads(HttpClient *client, uint64_t count, ReloadStatus *reloads, Error *err) {

@@ -9,7 +9,8 @@ build_packages=(
 test_packages=(check curl maven openssl python3-confluent-kafka python3-pytest)
 # For the tests of the console, the prompt, the metrics, the unit and the package.
 test_packages+=(chromium dpkg-dev groff-base python3-prometheus-client python3-pyte systemd)
-lint_packages=(check clang-format clang-tidy flake8 git mypy python3-confluent-kafka python3-pytest)
+# Debian 12 and 13 both have LLVM 19, so both give one verdict.
+lint_packages=(check clang-format-19 clang-tidy-19 flake8 git mypy python3-confluent-kafka python3-pytest)
 lint_packages+=(python3-prometheus-client)
 
 install_missing() {

@@ -21,7 +21,7 @@ TEMPLATE char *write_length(char *to, uint64_t length) {
 TEMPLATE uint64_t read_length(const char **from) {
     uint64_t length = 0;
     for (unsigned shift = 0;; shift += 7) {
-        uint8_t byte = (uint8_t) * (*from)++;
+        uint8_t byte = (uint8_t)*(*from)++;
         length |= (uint64_t)(byte & 0x7f) << shift;
         if (LIKELY(byte < 0x80)) return length;
     }

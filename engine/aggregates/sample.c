@@ -58,8 +58,7 @@ static void timing_read(const uint64_t *words, size_t count, double level, const
     column_append_float(out, (double)(int64_t)MIN(MAX(value, 0), timing_max_ms));
 }
 
-#define KEEPS_ALL(read) \
-    { "quantileExact", false, exact_add, exact_merge, exact_is_sound, sort_words, read }
+#define KEEPS_ALL(read) {"quantileExact", false, exact_add, exact_merge, exact_is_sound, sort_words, read}
 const Summary exact_summary = KEEPS_ALL(exact_read), exact_low_summary = KEEPS_ALL(exact_low_read),
               timing_summary = KEEPS_ALL(timing_read);
 

@@ -61,8 +61,7 @@ const char *error_code_name(ErrorCode code) {
     switch (code) {
     case ERR_NONE: break;
 #define ERROR_CODE(name, number) \
-    case ERR_##name:             \
-        return #name;
+    case ERR_##name: return #name;
 #include "engine/base/error_codes.def"
 #undef ERROR_CODE
     }

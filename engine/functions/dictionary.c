@@ -148,11 +148,15 @@ static bool run_lookup(const Call *call, const Exec *exec, const Arg *args, size
     return true;
 }
 
-#define LOOKUP(function, args, lookup_variant, description)                                                          \
-    {                                                                                                                \
-        .name = (function), .args_min = (args), .args_max = (args), .flags = FUNCTION_PER_RUN | FUNCTION_SEES_NULLS, \
-        .bind = bind_lookup, .run = run_lookup, .variant = (lookup_variant), .doc = (description)                    \
-    }
+#define LOOKUP(function, args, lookup_variant, description) \
+    {.name = (function),                                    \
+     .args_min = (args),                                    \
+     .args_max = (args),                                    \
+     .flags = FUNCTION_PER_RUN | FUNCTION_SEES_NULLS,       \
+     .bind = bind_lookup,                                   \
+     .run = run_lookup,                                     \
+     .variant = (lookup_variant),                           \
+     .doc = (description)}
 #define TYPED_LOOKUPS(type, kind)                                                  \
     LOOKUP("dictGet" type, 3, kind, "dictGet, of an attribute of type " type "."), \
         LOOKUP("dictGet" type "OrDefault", 4, (kind) | GETS_OR_DEFAULT,            \

@@ -137,13 +137,13 @@ static bool bind_part(const Planning *planning, Call *call, Error *err) {
     return true;
 }
 
-#define PART(function, ...)                                                                                   \
-    .name = function, .args_min = 1, .args_max = 2, .bind = bind_part, .variant = (intptr_t) & (const Part) { \
-        __VA_ARGS__                                                                                           \
+#define PART(function, ...)                                                                                 \
+    .name = function, .args_min = 1, .args_max = 2, .bind = bind_part, .variant = (intptr_t)&(const Part) { \
+        __VA_ARGS__                                                                                         \
     }
-#define PART_BY_MODE(function, ...)                                                                           \
-    .name = function, .args_min = 1, .args_max = 3, .bind = bind_part, .variant = (intptr_t) & (const Part) { \
-        __VA_ARGS__, .takes_text = true                                                                       \
+#define PART_BY_MODE(function, ...)                                                                         \
+    .name = function, .args_min = 1, .args_max = 3, .bind = bind_part, .variant = (intptr_t)&(const Part) { \
+        __VA_ARGS__, .takes_text = true                                                                     \
     }
 #define CLOCK_FIELD(function, seconds, count)                                                          \
     PART(function, TYPE_UINT8, .kernel = clock_field, .needs_time_of_day = true, .divisor = (seconds), \

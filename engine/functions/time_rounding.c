@@ -249,7 +249,7 @@ static bool bind_date_trunc(const Planning *planning, Call *call, Error *err) {
 
 #define PERIOD_OF(function, most_args, ...)                                                                     \
     .name = function, .args_min = 1, .args_max = (most_args), .flags = FUNCTION_MONOTONIC, .bind = bind_period, \
-    .variant = (intptr_t) & (const Period) {                                                                    \
+    .variant = (intptr_t)&(const Period) {                                                                      \
         __VA_ARGS__                                                                                             \
     }
 #define PERIOD(function, ...) PERIOD_OF(function, 2, __VA_ARGS__)

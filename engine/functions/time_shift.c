@@ -183,7 +183,7 @@ static bool bind_to_interval(const Planning *planning, Call *call, Error *err) {
      .example = {"toTypeName(toInterval" Unit "(1))", "Interval" Unit}},                                               \
         {SHIFT("add" Unit "s", unit), .doc = "Adds " units " to a date or a time.", ON_TIME("add" Unit "s", later)}, { \
         SHIFT("subtract" Unit "s", (unit) | BACKWARDS), .doc = "Takes " units " from a date or a time.",               \
-                                                        ON_TIME("subtract" Unit "s", earlier)                          \
+            ON_TIME("subtract" Unit "s", earlier)                                                                      \
     }
 
 const FunctionDef time_shift_functions[] = {

@@ -244,7 +244,7 @@ ROW_KERNEL(run_encode) {
 #define OF_URL(function, arity, binder, kernel) \
     .name = function, .args_min = arity, .args_max = arity, .bind = binder, .run = kernel
 #define PART(function, finder, use) \
-    OF_URL(function, 1, bind_text_to_text, run_part), .variant = (intptr_t) & (const UrlPart) { finder, use }
+    OF_URL(function, 1, bind_text_to_text, run_part), .variant = (intptr_t)&(const UrlPart) { finder, use }
 #define EXAMPLE(function, result) .example = {function "('https://www.example.com:8/a?b=1#c')", result}
 
 const FunctionDef url_functions[] = {

@@ -26,12 +26,9 @@ typedef struct SettingDef {
     const char *doc;
 } SettingDef;
 
-#define FIELD(name, kind, doc) \
-    { #name, kind, offsetof(Settings, name), NULL, doc }
-#define FIXED(name, value) \
-    { #name, SETTING_FIXED, 0, value, "Only this value is supported." }
-#define IGNORED(name, value) \
-    { #name, SETTING_IGNORED, 0, value, "Accepted for compatibility; changes nothing." }
+#define FIELD(name, kind, doc) {#name, kind, offsetof(Settings, name), NULL, doc}
+#define FIXED(name, value) {#name, SETTING_FIXED, 0, value, "Only this value is supported."}
+#define IGNORED(name, value) {#name, SETTING_IGNORED, 0, value, "Accepted for compatibility; changes nothing."}
 
 static const SettingDef settings_table[] = {
     {"session_timezone", SETTING_ZONE, offsetof(Settings, zone), NULL, "The zone of times whose type names none."},

@@ -98,7 +98,7 @@ Verdict read_decimal_number(Str text, const Type *type, Int128 *out) {
     Verdict verdict = numeral_read(text, &numeral);
     if (verdict != VERDICT_OK) return verdict;
     Int128 limit = power_of_ten(type->precision);
-    bool fits = numeral_scaled(&numeral, type->scale, out, &exact) && *out<limit && * out> - limit;
+    bool fits = numeral_scaled(&numeral, type->scale, out, &exact) && *out < limit && *out > -limit;
     return fits ? VERDICT_OK : VERDICT_OUT_OF_RANGE;
 }
 

@@ -172,5 +172,5 @@ bool type_holds_states(const Type *type); /* At any depth. Such values cannot be
     X(float, LAYOUT_FLOAT)       \
     X(double, LAYOUT_FLOAT)
 /* To switch over them: `switch (type_number_code(type))` with `case NUMBER_CODE(layout, sizeof(C type))`. */
-#define NUMBER_CODE(layout, width) ((size_t)(layout)*32 + (width))
+#define NUMBER_CODE(layout, width) ((size_t)(layout) * 32 + (width))
 static inline size_t type_number_code(const Type *type) { return NUMBER_CODE(type->layout, type->width); }
