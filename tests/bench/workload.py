@@ -104,7 +104,7 @@ class Workload:
         fillers: dict[str, Callable[[], str]] = {
             "source": lambda: source_engine, "criteria": lambda: str(self._criteria_file()),
             "conditions": lambda: compiled_conditions(self._criteria_file())}
-        return [re.sub(r"\{(source|criteria|conditions)\}", lambda found: fillers[found[1]](), statement)
+        return [re.sub(r"\{(source|criteria|conditions)\}", lambda found: fillers[str(found[1])](), statement)
                 for statement in self._statements("pipeline", contender)]
 
     def queries(self, contender: str) -> list[str]:

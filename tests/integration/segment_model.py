@@ -113,7 +113,7 @@ def passes(rule: Rule, subject: Any, now: int) -> bool:
         "has_all": lambda: set(value) <= {read_as(rule, each) for each in subject},
         "in_window": lambda: in_window(subject, given, now),
     }
-    return bool(tests[op]()) != negated
+    return bool(tests[op]()) is not negated
 
 
 class Judge(NamedTuple):
