@@ -3,6 +3,8 @@
 
 #include "engine/types/parse.h"
 
+#include <glib.h>
+
 static bool is_null(TextField field, const Type *type) {
     if (field.is_quoted || field.text.size > strlen("NULL")) return false;
     return str_equal(field.text, STR("\\N")) ||
@@ -42,6 +44,18 @@ static bool read_split_tuple(RowBuilder *builder, FieldReader *reader, TextField
     return true;
 }
 
+/* A spreadsheet's days since 1900, for the years 2000 to 2049. As an epoch they would be after 2069, or on its first
+ * day. */
+static bool check_not_serial_date(Str text, Error *err) {
+    enum { SERIAL_DIGITS = 5 };
+    if (text.size < SERIAL_DIGITS || (text.size > SERIAL_DIGITS && text.data[SERIAL_DIGITS] != '.')) return true;
+    for (size_t i = 0; i < SERIAL_DIGITS; i++)
+        if (!g_ascii_isdigit(text.data[i])) return true;
+    if (memcmp(text.data, "36526", SERIAL_DIGITS) < 0 || memcmp(text.data, "54788", SERIAL_DIGITS) > 0) return true;
+    error_set(err, ERR_CANNOT_PARSE_DATE, "%s could be an epoch or a spreadsheet's serial date", excerpt(text).text);
+    return WITH_HINT(err, "write dates as YYYY-MM-DD");
+}
+
 static bool put_field(RowBuilder *builder, FieldReader *reader, Slot *slot, TextField field) {
     const Type *type = slot->field.type;
     bool is_split = is_split_tuple(reader, field, type);
@@ -55,6 +69,7 @@ static bool put_field(RowBuilder *builder, FieldReader *reader, Slot *slot, Text
     if (is_split)
         return read_split_tuple(builder, reader, field, slot_open(slot, builder->base.rows)) ||
                row_blame(builder, slot);
+    if (type_is_time(type) && !check_not_serial_date(field.text, &builder->why)) return row_blame(builder, slot);
     if (!is_null(field, type)) return row_put_text(builder, slot, value_text(builder, reader, field, type));
     row_put_null(builder, slot);
     return true;

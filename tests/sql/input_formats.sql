@@ -58,3 +58,12 @@ SELECT * FROM raw ORDER BY text;
 --> a "line", as it is
 --> {"a": 1}
 --> {"b":"}"}
+
+CREATE TABLE dated (day Date, time Nullable(DateTime('UTC'))) ENGINE = Memory;
+INSERT INTO dated FORMAT CSV 45366,2024-03-15 10:30:00;
+--! CANNOT_PARSE_DATE column 'day': '45366' could be an epoch or a spreadsheet's serial date
+INSERT INTO dated FORMAT TabSeparated 2024-03-15	45366.4375;
+--! CANNOT_PARSE_DATE column 'time': '45366.4375' could be
+INSERT INTO dated FORMAT CSV 19797,453664375;
+SELECT * FROM dated;
+--> 2024-03-15	1984-05-17 17:52:55
