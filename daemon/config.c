@@ -96,9 +96,13 @@ static bool set_shard(Parsing *parsing, const char *value, Error *err) {
     return true;
 }
 
+static bool read_switch(const char *value, bool *out, Error *err) {
+    *out = !g_ascii_strcasecmp(value, "true");
+    return *out || !g_ascii_strcasecmp(value, "false") || refuse_value(value, "true or false", err);
+}
+
 static bool set_replica(Parsing *parsing, const char *value, Error *err) {
-    parsing->config->is_replica = !strcmp(value, "true");
-    return parsing->config->is_replica || !strcmp(value, "false") || refuse_value(value, "true or false", err);
+    return read_switch(value, &parsing->config->is_replica, err);
 }
 
 static bool add_pipeline(Parsing *parsing, const char *value, Error *err) {
@@ -185,7 +189,7 @@ static bool set_login_timeout(Parsing *parsing, const char *value, Error *err) {
 static bool set_log_level(Parsing *parsing, const char *value, Error *err) {
     static const char *const names[] = {[LOG_ERR] = "error", [LOG_WARNING] = "warning", [LOG_INFO] = "info"};
     for (int priority = 0; priority < (int)COUNT_OF(names); priority++) {
-        if (g_strcmp0(names[priority], value)) continue;
+        if (!names[priority] || g_ascii_strcasecmp(names[priority], value)) continue;
         parsing->config->log_priority = priority;
         return true;
     }
@@ -264,10 +268,7 @@ static bool set_user_key(Config *config, Account *account, const char *name, con
         account->password_hash = arena_text(config->arena, str_from(value));
         return password_hash_check(value, err);
     }
-    if (!strcmp(name, "read_only")) {
-        user->read_only = !strcmp(value, "true");
-        return user->read_only || !strcmp(value, "false") || refuse_value(value, "true or false", err);
-    }
+    if (!strcmp(name, "read_only")) return read_switch(value, &user->read_only, err);
     if (!strcmp(name, "max_memory_usage")) return read_size(value, 1, &user->max_memory_usage, err);
     if (!strcmp(name, "max_execution_time")) {
         TRY(read_count(value, SECONDS_MAX, &seconds, err));
@@ -295,14 +296,16 @@ static bool set_key(Parsing *parsing, const char *section, const char *name, con
     Config *config = parsing->config;
     if (strlen(section) > SECTION_BYTES_MAX)
         return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "a section's name has at most %d bytes", SECTION_BYTES_MAX);
-    if (!strcmp(section, "server")) return set_server_key(parsing, name, value, err);
-    if (!strcmp(section, "disks")) return add_disk(parsing, name, value, err);
-    if (!strcmp(section, "kafka") || g_str_has_prefix(section, "kafka "))
-        return kafka_section_add(kafka_section(config, str_trim(str_from(section + strlen("kafka")))), name, value,
-                                 config->arena, err);
-    if (g_str_has_prefix(section, "user ") && str_trim(str_from(section)).size > strlen("user"))
-        return set_user_key(config, account_named(config, str_trim(str_from(section + strlen("user")))), name, value,
-                            err) ||
+    size_t kind_bytes = strcspn(section, " ");
+    g_autofree char *kind = g_ascii_strdown(section, (gssize)kind_bytes);
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    Str subject = str_trim(str_from(section + kind_bytes));
+    if (!strcmp(kind, "server") && !subject.size) return set_server_key(parsing, key, value, err);
+    if (!strcmp(kind, "disks") && !subject.size) return add_disk(parsing, name, value, err);
+    if (!strcmp(kind, "kafka"))
+        return kafka_section_add(kafka_section(config, subject), key, value, config->arena, err);
+    if (!strcmp(kind, "user") && subject.size)
+        return set_user_key(config, account_named(config, subject), key, value, err) ||
                WITH_CONTEXT(err, "%s", excerpt(str_from(name)).text);
     if (section[0])
         error_set(err, ERR_INVALID_CONFIG_PARAMETER, "there is no section %s", excerpt(str_from(section)).text);
@@ -313,7 +316,10 @@ static bool set_key(Parsing *parsing, const char *section, const char *name, con
 
 static int take_key(void *context, const char *section, const char *name, const char *value) {
     Parsing *parsing = context;
-    parsing->has_failed = !set_key(parsing, section, name, value, parsing->err);
+    size_t bytes = strlen(value);
+    bool is_quoted = bytes >= 2 && strchr("\"'", value[0]) && value[bytes - 1] == value[0];
+    g_autofree char *bare = is_quoted ? g_strndup(value + 1, bytes - 2) : g_strdup(value);
+    parsing->has_failed = !set_key(parsing, section, name, bare, parsing->err);
     return true;
 }
 

@@ -45,8 +45,8 @@ def test_a_file_in_the_sockets_place_is_left_alone(directory: Path) -> None:
 def test_the_configuration_applies_and_flags_override_it(directory: Path) -> None:
     write(directory / "pipelines" / "tables.sql", TABLES)
     config = write(directory / "riffle.conf",
-                   "\ufeff[server]\r\n  data_dir = unused\r\n  socket_mode = 0640 # group\r\n"
-                   "time_zone=Asia/Tokyo\nmax_memory = 1.5 GiB\npipeline = pipelines\n[disks]\ncold = cold\n")
+                   "\ufeff[Server]\r\n  data_dir = unused\r\n  SOCKET_MODE = 0640 # group\r\nreplica = FALSE\n"
+                   "time_zone=Asia/Tokyo\nmax_memory = '1.5 GiB'\npipeline = pipelines\n[disks]\ncold = \"cold\"\n")
     with Daemon(directory, "--config", config) as daemon:
         assert stat.S_IMODE(daemon.socket.stat().st_mode) == 0o640
         assert daemon.sql("SELECT toDateTime(0), count() FROM kept") == "1970-01-01 09:00:00\t0\n"
