@@ -3,6 +3,7 @@
 The first use installs the shared object from npm, about 550 MB, under ~/.cache/riffle-peer.
 """
 import ctypes
+import fcntl
 import functools
 import platform
 import re
@@ -27,10 +28,12 @@ def _shared_object() -> Path:
     architecture = {"aarch64": "arm64", "x86_64": "x64"}[platform.machine()]
     package = f"@chdb/lib-linux-{architecture}-gnu"
     path = INSTALL_PREFIX / "node_modules" / package / "libchdb.so"
-    if not path.is_file():
-        INSTALL_PREFIX.mkdir(parents=True, exist_ok=True)
-        command = ["npm", "install", "--silent", f"--prefix={INSTALL_PREFIX}", f"{package}@{RELEASE}"]
-        subprocess.check_call(command, stdout=sys.stderr)
+    INSTALL_PREFIX.mkdir(parents=True, exist_ok=True)
+    with open(INSTALL_PREFIX / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Another process may be halfway through writing the file.
+        if not path.is_file():
+            command = ["npm", "install", "--silent", f"--prefix={INSTALL_PREFIX}", f"{package}@{RELEASE}"]
+            subprocess.check_call(command, stdout=sys.stderr)
     return path
 
 
