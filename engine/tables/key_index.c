@@ -85,6 +85,9 @@ static bool index_granule(KeyIndex *index, Granule *granule, uint32_t *part_ids,
     index->live_keys += granule->rows->rows;
     if (!index->shadowed) return true;
     TRY(granule_load_all(granule, index->shadowed, err));
+    Error ignored;
+    if (table->merge_patch != NOT_FOUND && !check_patches(table, granule->rows, &ignored))
+        index->shadow.has_malformed_documents = true;
     uint32_t first = shadow_append(&index->shadow, index->shadowed, granule->rows, index->keys.count);
     for (uint32_t row = 0; row < granule->rows->rows; row++) shadow_places(&index->shadow)[ids[row]] = first + row;
     return true;

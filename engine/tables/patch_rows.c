@@ -21,6 +21,13 @@ bool check_patches(const Table *table, const Batch *rows, Error *err) {
     return true;
 }
 
+/* One that is not JSON counts as empty. */
+static Str stored_document(const Table *table, const Shadow *shadow, size_t place) {
+    Str document = patch_at(shadow->rows->columns[table->merge_patch], place), value;
+    bool is_suspect = shadow->has_malformed_documents && document.size;
+    return !is_suspect || json_scan_document(&(JsonScanner){0}, document, &value) ? document : STR("");
+}
+
 /* An empty patch changes nothing. */
 static void append_patched(Column *documents, Str document, Str patch, Buffer *scratch) {
     scratch->size = 0;
@@ -53,7 +60,7 @@ Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, co
             holder != NO_ROW && !(table->is_deleted != NOT_FOUND && column_integer(all[table->is_deleted], holder));
         Str document = !has_document ? STR("")
                        : is_incoming ? column_string(documents, place - first)
-                                     : patch_at(all[table->merge_patch], place);
+                                     : stored_document(table, shadow, place);
         append_patched(documents, document, patch_at(all[table->merge_patch], first + row), &scratch);
         places[ids[row]] = first + row;
     }

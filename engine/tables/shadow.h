@@ -8,8 +8,9 @@
 
 /* Starts as {0}. */
 typedef struct Shadow {
-    Batch *rows;   /* Flat, with the slots of the table's rows. */
-    Buffer places; /* For each key id, its row or NO_ROW. */
+    Batch *rows;                  /* Flat, with the slots of the table's rows. */
+    Buffer places;                /* For each key id, its row or NO_ROW. */
+    bool has_malformed_documents; /* In the merge_patch column, from before it was one. */
 } Shadow;
 
 void shadow_release(Shadow *shadow);

@@ -31,3 +31,13 @@ CREATE TABLE bad (id UInt8, p String) ENGINE = MergeTree ORDER BY id SETTINGS me
 --! BAD_ARGUMENTS
 CREATE TABLE bad (id UInt8, p String, n UInt64 MATERIALIZED length(p)) ENGINE = ReplacingMergeTree ORDER BY id SETTINGS merge_patch = 'p';
 --! BAD_ARGUMENTS ALIAS
+
+-- Text from before the setting that is not JSON counts as an empty document.
+CREATE TABLE older (id UInt8, p String) ENGINE = ReplacingMergeTree ORDER BY id;
+INSERT INTO older VALUES (1, '{oops}'), (2, '{"a":1}'), (3, '{"a":');
+ALTER TABLE older MODIFY SETTING merge_patch = 'p';
+INSERT INTO older VALUES (1, '{"b":1}'), (2, '{"b":1}'), (3, '');
+SELECT p FROM older ORDER BY id;
+--> {"b":1}
+--> {"a":1,"b":1}
+--> {}
