@@ -77,6 +77,36 @@ int64_t clock_present(const SegmentsPlan *plan, const Exec *exec, const Object *
     return clock_read(plan, exec->snapshot, &clock_ns) ? MAX(present_ns, clock_ns) : present_ns;
 }
 
+typedef struct Latest {
+    const Feeder *events;
+    int64_t now_ns, time_ns;
+} Latest;
+
+static bool take_times(void *context, const Batch *rows, Error *err) {
+    Latest *latest = context;
+    for (size_t row = 0; row < rows->rows; row++) {
+        int64_t time_ns = feeder_row_time(latest->events, rows, row);
+        if (time_ns <= latest->now_ns) latest->time_ns = MAX(latest->time_ns, time_ns);
+    }
+    return true;
+}
+
+/* When the sources cannot say how far they have read, the stored rows do: a backlog lies after the latest event. */
+bool clock_start(const SegmentsPlan *plan, const Exec *exec, int64_t *out_ns, Error *err) {
+    if ((*out_ns = clock_present(plan, exec, NULL))) return true;
+    const Feeder *events = &plan->feeders[CAUSE_EVENT];
+    if (!events->table) {
+        if (snapshot_data(exec->snapshot, plan->feeders[CAUSE_ENTITY].table)->parts.count) *out_ns = exec->now_ns;
+        return true;
+    }
+    AUTO(memory) bool *columns = table_inputs_of(events->table->table, NULL);
+    columns[events->time] = true;
+    Latest latest = {events, exec->now_ns};
+    TRY(exec_read_table(exec, events->table, (ScanRequest){columns}, (BatchSink){take_times, &latest}, err));
+    *out_ns = latest.time_ns;
+    return true;
+}
+
 static bool advance(Engine *engine, uint64_t id, Error *err) {
     AUTO(change) Change *change = change_begin_quick(engine);
     const Object *object = catalog_by_id(change_catalog(change), id);

@@ -132,7 +132,7 @@ static bool build(Change *change, const Object *object, FollowerState **out, Err
     const TableData *data = snapshot_data(change->draft, object);
     int64_t clock_ns;
     bool is_new = !clock_read(plan, change->draft, &clock_ns);
-    if (is_new || change->resyncing) clock_ns = clock_present(plan, &change->exec, NULL);
+    if (is_new || change->resyncing) TRY(clock_start(plan, &change->exec, &clock_ns, err));
     Cause cause = change->resyncing ? plan_cause(plan, change->resyncing) : CAUSE_CRITERIA;
 
     AUTO(rule_book) RuleBook book = {plan};

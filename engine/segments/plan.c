@@ -1,8 +1,6 @@
 #include "engine/segments/plan.h"
 
 #include "engine/query/expr_internal.h"
-#include "engine/types/calendar.h"
-#include "engine/types/decimal.h"
 
 bool is_segments_definition(const AstCreate *create) {
     return create->engine && ast_is_call(create->engine, "Segments");
@@ -221,11 +219,9 @@ bool feeder_row_is_deleted(const Feeder *feeder, const Batch *rows, size_t row) 
 }
 
 Event feeder_row_event(const Feeder *feeder, const Batch *rows, size_t row, uint32_t stream, Profile *profile) {
-    size_t slot = feeder->table->table->arrival, at = row;
-    const Column *times = column_resolve(rows->columns[feeder->time], &at);
-    Int128 time_ns = (Int128)column_integer(times, at) * (NS_PER_SECOND / (int64_t)powers_of_ten[times->type->scale]);
-    Event event = {stream, (int64_t)MIN(MAX(time_ns, INT64_MIN + 1), NEVER - 1),
-                   text_of_row(rows->columns[feeder->properties], row), profile->arrivals++, slot != NOT_FOUND};
+    size_t slot = feeder->table->table->arrival;
+    Event event = {stream, feeder_row_time(feeder, rows, row), text_of_row(rows->columns[feeder->properties], row),
+                   profile->arrivals++, slot != NOT_FOUND};
     const Column *arrivals = event.is_numbered ? column_resolve(rows->columns[slot], &row) : NULL;
     if (arrivals) event.arrival = (uint32_t)column_integer(arrivals, row);
     return event;

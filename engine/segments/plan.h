@@ -4,6 +4,8 @@
 #include "engine/segments/members.h"
 #include "engine/segments/profile.h"
 #include "engine/segments/segments.h"
+#include "engine/types/calendar.h"
+#include "engine/types/decimal.h"
 
 /* What sets a change off. The first three are also the engine's arguments, in order. */
 typedef enum Cause { CAUSE_ENTITY, CAUSE_CRITERIA, CAUSE_EVENT, CAUSE_CLOCK } Cause;
@@ -53,6 +55,11 @@ static inline Str text_of_row(const Column *column, size_t row) { /* Empty for N
     return column_is_null(column, row) ? STR("") : column_string(column, row);
 }
 bool feeder_row_is_deleted(const Feeder *feeder, const Batch *rows, size_t row);
+static inline int64_t feeder_row_time(const Feeder *feeder, const Batch *rows, size_t row) {
+    const Column *times = column_resolve(rows->columns[feeder->time], &row);
+    Int128 time_ns = (Int128)column_integer(times, row) * (NS_PER_SECOND / (int64_t)powers_of_ten[times->type->scale]);
+    return (int64_t)MIN(MAX(time_ns, INT64_MIN + 1), NEVER - 1);
+}
 /* Unless the table numbers its rows, it keeps their order, and the profile counts them as they come. */
 Event feeder_row_event(const Feeder *feeder, const Batch *rows, size_t row, uint32_t stream, Profile *profile);
 
@@ -63,3 +70,5 @@ MUST_USE bool clock_read(const SegmentsPlan *plan, const Snapshot *snapshot, int
 void clock_write(const SegmentsPlan *plan, Snapshot *draft, int64_t time_ns);
 /* How far the clock may go now. `held_by`, if not NULL, gets the Kafka table that keeps it from the present. */
 int64_t clock_present(const SegmentsPlan *plan, const Exec *exec, const Object **held_by);
+/* The same for a table that is being built. 0 if nothing tells the time yet. */
+MUST_USE bool clock_start(const SegmentsPlan *plan, const Exec *exec, int64_t *out_ns, Error *err);

@@ -154,6 +154,25 @@ def test_the_clock_waits_for_a_broker_out_of_reach(directory: Path, broker: Brok
         daemon.wait_for_answer(MEMBERS, "abandoned\t1\n")
 
 
+def test_a_new_table_starts_its_clock_at_the_latest_stored_event(directory: Path, topic: Topic) -> None:
+    topic.create(1, {"retention.ms": "-1"})
+    now = round(time.time())
+    with Daemon(directory) as daemon:
+        for statement in TABLES.split(";")[:3]:
+            daemon.sql(statement)
+        daemon.sql(f"INSERT INTO criteria VALUES (0, 'abandoned', '{json.dumps(CART)}'), "
+                   """(0, 'recent', '{"event": "cart", "window": "1d"}')""")
+        daemon.sql("INSERT INTO entities VALUES (0, 1, '{}'), (0, 2, '{}')")
+        daemon.sql(f"INSERT INTO events VALUES (0, 1, 'cart', '', {now - 900_000}), (0, 1, 'purchase', '', "
+                   f"{now - 899_999}), (0, 2, 'cart', '', {now - 60}), (0, 1, 'view', '', {now + 900_000})")
+    topic.send([event(2, "purchase", now - 59)], timestamp=(now - 59) * 1000)
+    with Daemon(directory, "--pipeline", write_pipeline(directory, topic)) as daemon:
+        wait_until_read(daemon, topic)
+        wait_for(lambda: not daemon.status()["segments"][0]["clock_held_by"])
+        assert daemon.sql(MEMBERS) == "recent\t2\n"
+        assert daemon.sql("SELECT * FROM changes WHERE cause != 'criteria'") == ""
+
+
 def test_invalid_rules_from_kafka_become_dead_letters(directory: Path, topic: Topic) -> None:
     topic.create()
     topic.send([rule("a", {"segment": "b"}), rule("c", {"all": []}), rule("b", {"not": {"segment": "a"}}),
