@@ -80,7 +80,7 @@ static bool remove_from_granule(Change *change, const Object *object, const Remo
     if (is_fed) TRY(granule_load_all(&granule, object->followed, err));
     for (size_t row = 0; row < granule.picked.count; row++)
         remove_row(data, part, granule_part_row(&granule, row), change->exec.now_ns);
-    return !is_fed || followers_apply(change, object, &(Delta){.removed = granule.rows}, err);
+    return !is_fed || followers_apply(change, object, &(Delta){.removed = granule.rows, .is_unfinished = true}, err);
 }
 
 bool change_remove(Change *change, const Object *object, const Removals *removals, Error *err) {
@@ -93,7 +93,9 @@ bool change_remove(Change *change, const Object *object, const Removals *removal
         TablePart *part = table_data_find(change_edit_data(change, object), removal->part);
         if (part) part->ttl_applied_seconds = MAX(part->ttl_applied_seconds, removal->ttl_applied_seconds);
     }
-    return !has_rows || !table_folds_rows(object->table) || followers_resync(change, object, err);
+    if (!has_rows) return true;
+    return table_folds_rows(object->table) ? followers_resync(change, object, err)
+                                           : followers_apply(change, object, &(Delta){0}, err);
 }
 
 bool change_delete(Change *change, const Object *object, const Expr *where, Error *err) {

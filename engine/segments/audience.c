@@ -13,6 +13,8 @@ static void empty(FollowerState *state) {
     VEC_EACH (program, &audience->programs) program_release(program);
     sparse_release(&audience->profiles);
     vec_release(&audience->timers);
+    vec_release(&audience->unsettled);
+    batch_list_release(&audience->removed_criteria);
 }
 
 static void destroy(FollowerState *state) {
@@ -335,6 +337,21 @@ static void prefetch_tracks(const Audience *audience, const Group *group, const 
     }
 }
 
+static void note_unsettled(Audience *audience, uint32_t entity) {
+    size_t count = audience->unsettled.count;
+    if (!count || audience->unsettled.items[count - 1] != entity) VEC_PUSH(&audience->unsettled, entity);
+}
+
+static bool settle_removal(Pass *pass, Error *err) {
+    Audience *audience = pass->audience;
+    VEC_EACH (entity, &audience->unsettled) {
+        catch_up(pass, subject_of(audience, *entity));
+        TRY(pass_flush_if_full(pass, err));
+    }
+    vec_release(&audience->unsettled);
+    return true;
+}
+
 static void update_events(Pass *pass, const Batch *rows, const Group *group, EventEdit edit) {
     Audience *audience = pass->audience;
     const Feeder *feeder = &pass->plan->feeders[CAUSE_EVENT];
@@ -355,10 +372,11 @@ static void update_events(Pass *pass, const Batch *rows, const Group *group, Eve
         Event event = feeder_row_event(feeder, rows, group->rows[i], streams[i], profile);
         profile_edit_events(subject.program, profile, &event, edit, audience->clock_ns);
         if (edit == EVENT_ADD) settle(pass, subject, profile);
+        if (edit == EVENT_REMOVE) note_unsettled(audience, subject.entity);
     }
 }
 
-typedef enum RowAction { ENTITY_SET, ENTITY_REMOVE, EVENTS_ADD, EVENTS_LOAD, EVENTS_REMOVE, EVENTS_SETTLE } RowAction;
+typedef enum RowAction { ENTITY_SET, ENTITY_REMOVE, EVENTS_ADD, EVENTS_LOAD, EVENTS_REMOVE } RowAction;
 
 static bool for_each_group(Pass *pass, const Batch *rows, RowAction action, Error *err) {
     const Feeder *feeder = &pass->plan->feeders[action < EVENTS_ADD ? CAUSE_ENTITY : CAUSE_EVENT];
@@ -367,9 +385,8 @@ static bool for_each_group(Pass *pass, const Batch *rows, RowAction action, Erro
         find_subjects(pass, feeder, rows, first, &group);
         if (action < EVENTS_ADD)
             update_entities(pass, rows, &group, action == ENTITY_REMOVE);
-        else if (action != EVENTS_SETTLE)
+        else
             update_events(pass, rows, &group, (EventEdit)(action - EVENTS_ADD));
-        for (size_t i = 0; action == EVENTS_SETTLE && i < group.count; i++) catch_up(pass, group.subjects[i]);
         TRY(pass_flush_if_full(pass, err));
     }
     return true;
@@ -380,10 +397,10 @@ bool pass_apply(Pass *pass, Cause cause, const Delta *delta, Error *err) {
     if (cause == CAUSE_ENTITY)
         TRY(for_each_group(pass, delta->added, ENTITY_SET, err) &&
             for_each_group(pass, delta->removed, ENTITY_REMOVE, err));
-    else /* Events that go together are all taken out first: the order in which they lie means nothing. */
+    else
         TRY(for_each_group(pass, delta->added, EVENTS_ADD, err) &&
             for_each_group(pass, delta->removed, EVENTS_REMOVE, err) &&
-            for_each_group(pass, delta->removed, EVENTS_SETTLE, err));
+            (delta->is_unfinished || settle_removal(pass, err)));
     return pass_flush(pass, err);
 }
 

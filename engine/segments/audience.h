@@ -23,6 +23,10 @@ typedef struct Audience {
     bool is_passing_on;
     size_t entities_at_next_census;
     Asides asides;
+    /* What an unfinished removal has taken so far. The order in which rows lie means nothing, so no verdict changes
+     * until its end. */
+    VEC(uint32_t) unsettled; /* Entities that have lost events. */
+    BatchList removed_criteria;
 } Audience;
 
 Audience *audience_new(int64_t clock_ns);

@@ -51,9 +51,12 @@ static void write_journals(const Audience *audience, Cause cause, const Delta *d
 
 static bool apply_criteria(Pass *pass, const Delta *delta, Error *err) {
     Audience *live = pass->audience;
+    if (delta->removed) VEC_PUSH(&live->removed_criteria, batch_retain(delta->removed));
+    if (delta->is_unfinished) return true;
     AUTO(rule_book) RuleBook book = {pass->plan};
     rule_book_add_tenants(&book, delta->added);
-    rule_book_add_tenants(&book, delta->removed);
+    VEC_EACH (rows, &live->removed_criteria) rule_book_add_tenants(&book, *rows);
+    batch_list_release(&live->removed_criteria);
     if (!book.tenants.count) return true;
     TRY(rule_book_read(&book, &pass->change->exec, false, err));
     rule_book_sort(&book);
@@ -94,7 +97,7 @@ static bool apply(Change *change, const Object *object, FollowerState *state, co
     if (audience->is_passing_on)
         return FAIL(err, ERR_INFINITE_LOOP, "the changes of %s come back to it", excerpt(str_from(object->name)).text);
     AUTO(pass) Pass pass = {audience, segments_plan_of(object), change};
-    TRY(pass_advance(&pass, clock_present(pass.plan, &change->exec, NULL), err));
+    if (!audience->unsettled.count) TRY(pass_advance(&pass, clock_present(pass.plan, &change->exec, NULL), err));
     Cause cause = plan_cause(pass.plan, table);
     if (cause == CAUSE_CRITERIA) {
         TRY(apply_criteria(&pass, delta, err));
@@ -102,7 +105,7 @@ static bool apply(Change *change, const Object *object, FollowerState *state, co
         write_journals(audience, cause, delta);
         TRY(pass_apply(&pass, cause, delta, err));
     }
-    state->spoiled |= is_mostly_waste(audience);
+    state->spoiled |= !delta->is_unfinished && is_mostly_waste(audience);
     return pass_finish(&pass, err);
 }
 

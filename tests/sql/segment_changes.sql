@@ -1,0 +1,23 @@
+-- What the views of a Segments table hear of removals, of expired rows and of DDL.
+-- own-semantics
+SYSTEM SET FAKE TIME '2031-03-01 00:00:00';
+CREATE TABLE e (tenant_id UInt32, entity_id String, properties String, until DateTime DEFAULT '2100-01-01')
+ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id) TTL until;
+CREATE TABLE c (tenant_id UInt32, segment_id String, rule String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);
+CREATE TABLE ev (tenant_id UInt8, entity_id String, event String, properties String, event_time DateTime)
+ENGINE = MergeTree ORDER BY (tenant_id, entity_id, event_time);
+CREATE TABLE a ENGINE = Segments(e, c, ev);
+CREATE MATERIALIZED VIEW log ENGINE = Memory AS SELECT segment_id, entity_id, _change AS change, _cause AS cause FROM a;
+INSERT INTO e (tenant_id, entity_id) VALUES (1, 'mia');
+
+-- One DELETE is one step, however many parts it touches.
+INSERT INTO c VALUES (1, 'vip', '{"all":[]}');
+INSERT INTO c VALUES (1, 'rest', '{"not":{"segment":"vip"}}');
+DELETE FROM c WHERE tenant_id = 1;
+INSERT INTO c VALUES (1, 'looker', '{"all":[{"event":"visit"},{"not":{"event":"buy"}}]}');
+INSERT INTO ev VALUES (1, 'mia', 'buy', '', now());
+INSERT INTO ev VALUES (1, 'mia', 'visit', '', now());
+DELETE FROM ev WHERE tenant_id = 1;
+SELECT * FROM log;
+--> vip	mia	enter	criteria
+--> vip	mia	exit	criteria
