@@ -68,6 +68,19 @@ bool id_types_match(const Type *a, const Type *b) {
            (a->kind == TYPE_UUID && b->kind == TYPE_UUID);
 }
 
+bool ids_are_comparable(const Type *a, const Type *b) {
+    return id_types_match(a, b) && (a->layout == b->layout || (a->kind != TYPE_UINT64 && b->kind != TYPE_UINT64));
+}
+
+bool id_fits(const Type *type, Str id) {
+    if (!type_is_integer(type)) return type->kind != TYPE_FIXED_STRING || id.size == type->length;
+    uint64_t value;
+    memcpy(&value, id.data, sizeof value);
+    unsigned bits = type->width * 8;
+    if (type->layout == LAYOUT_SIGNED) value += 1ULL << (bits - 1);
+    return !(value >> (bits - 1) >> 1);
+}
+
 uint32_t names_find_in_tenant(const Names *names, uint32_t tenant, Str id) {
     AUTO(buffer) Buffer name = {0};
     name_append(&name, tenant, id);

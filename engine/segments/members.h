@@ -47,6 +47,9 @@ static inline Str id_of_row(const Column *column, size_t row, IdRoom *room) {
 void id_append(Column *column, Str id);
 void id_print(Buffer *out, const Type *type, Str id); /* As toString gives it. */
 bool id_types_match(const Type *a, const Type *b);    /* Both integers, both strings or both UUIDs. */
+/* They match, and equal bytes mean equal ids: -1 has those of the greatest UInt64. */
+bool ids_are_comparable(const Type *a, const Type *b);
+bool id_fits(const Type *type, Str id); /* Whether a column of a type that matches the id's can hold it. */
 
 /* Appends the name of an entity or a segment. */
 static inline void name_append(Buffer *out, uint32_t tenant, Str id) {

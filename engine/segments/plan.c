@@ -105,7 +105,7 @@ static bool find_criteria_columns(SegmentsPlan *plan, Feeder *feeder, Error *err
 static bool check_same_id(const Feeder *feeder, size_t column, const Feeder *entities, size_t theirs, Error *err) {
     const Field *own = &feeder->table->table->declared.items[column];
     const Type *other = entities->table->table->declared.items[theirs].type;
-    return id_types_match(own->type, other) ||
+    return ids_are_comparable(own->type, other) ||
            FAIL(err, ERR_TYPE_MISMATCH, "its %s is %s, but that of the entities is %s", own->name, own->type->name,
                 other->name);
 }
@@ -198,12 +198,13 @@ bool feeder_read(const Feeder *feeder, const Exec *exec, const Names *tenants, c
     ExprList conditions = {0};
     if (tenants) {
         Column *ids = column_new(table->declared.items[feeder->tenant].type);
-        for (uint32_t i = 0; i < tenants->count; i++) id_append(ids, names_get(tenants, i));
+        for (uint32_t i = 0; i < tenants->count; i++)
+            if (id_fits(ids->type, names_get(tenants, i))) id_append(ids, names_get(tenants, i));
         TRY(add_id_condition(arena, table, feeder->tenant, ids, &conditions, err));
     }
     if (id) {
         Column *ids = column_new(table->declared.items[feeder->id].type);
-        id_append(ids, *id);
+        if (id_fits(ids->type, *id)) id_append(ids, *id);
         TRY(add_id_condition(arena, table, feeder->id, ids, &conditions, err));
     }
     const Expr *filter;

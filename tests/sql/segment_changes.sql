@@ -21,3 +21,13 @@ DELETE FROM ev WHERE tenant_id = 1;
 SELECT * FROM log;
 --> vip	mia	enter	criteria
 --> vip	mia	exit	criteria
+
+-- A tenant that the events' narrower type cannot hold has no events.
+INSERT INTO c VALUES (257, 'buyer', '{"event":"buy"}');
+INSERT INTO ev VALUES (1, 'mia', 'buy', '', now());
+SELECT segmentExplain('a', 257, 'buyer', 'mia');
+--> {"event":"buy","actual":0,"verdict":false,"member":false}
+CREATE TABLE signed (tenant_id Int64, entity_id String, properties String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);
+CREATE TABLE unsigned (tenant_id UInt64, segment_id UUID, rule String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);
+CREATE TABLE bad ENGINE = Segments(signed, unsigned);
+--! TYPE_MISMATCH
