@@ -28,7 +28,9 @@ const char *const *segments_tied_columns(const Object *table) {
 }
 
 RuleOptions plan_rule_options(const SegmentsPlan *plan) {
-    return (RuleOptions){.zone = plan->object->table->zone, .has_events = plan->feeders[CAUSE_EVENT].table != NULL};
+    return (RuleOptions){.zone = plan->object->table->zone,
+                         .id_type = plan_type(plan, COLUMN_SEGMENT),
+                         .has_events = plan->feeders[CAUSE_EVENT].table != NULL};
 }
 
 Cause plan_cause(const SegmentsPlan *plan, const Object *table) {

@@ -1,6 +1,8 @@
 /* The nodes of a rule. */
+#include "engine/functions/cast.h"
 #include "engine/json/write.h"
 #include "engine/segments/rule_parser.h"
+#include "engine/types/print.h"
 
 #include <glib.h>
 
@@ -240,9 +242,24 @@ static bool parse_sequence(RuleParser *parser, Rule *rule, Error *err) {
     return rule_window(parser, rule->json, "window", &rule->window, err);
 }
 
+/* An id has many spellings and one label. Text that is no id names no segment. */
+static Str label_of(RuleParser *parser, Str spelling) {
+    const RuleOptions *options = &parser->options;
+    if (options->id_type->kind == TYPE_STRING) return spelling;
+    AUTO(column) Column *text = column_new(type_of(TYPE_STRING));
+    AUTO(column) Column *id = NULL;
+    column_append_string(text, spelling);
+    Error ignored;
+    if (!cast_column(text, options->id_type, CAST_ACCURATE, options->zone, &id, &ignored)) return spelling;
+    AUTO(buffer) Buffer label = {0};
+    print_value(&label, id, 0, NULL);
+    return (Str){arena_text(options->arena, buffer_str(&label)), label.size};
+}
+
 static bool parse_reference(RuleParser *parser, Rule *rule, Error *err) {
     rule->name = rule_member(parser, rule->json, "segment");
     if (json_kind(rule->name) != JSON_NUMBER) TRY(rule_text(parser, rule->json, "segment", &rule->name, err));
+    rule->name = label_of(parser, rule->name);
     ARENA_PUSH(parser->options.arena, parser->references, rule->name);
     return true;
 }

@@ -60,6 +60,7 @@ typedef struct Criterion {
 typedef struct RuleOptions {
     Arena *arena;
     const TimeZone *zone;
+    const Type *id_type; /* Of segments. */
     bool has_events;
 } RuleOptions;
 

@@ -31,3 +31,13 @@ CREATE TABLE signed (tenant_id Int64, entity_id String, properties String) ENGIN
 CREATE TABLE unsigned (tenant_id UInt64, segment_id UUID, rule String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);
 CREATE TABLE bad ENGINE = Segments(signed, unsigned);
 --! TYPE_MISMATCH
+
+-- A reference is read as a value of the id's type.
+CREATE TABLE by_uuid ENGINE = Segments(e, unsigned);
+INSERT INTO unsigned VALUES (1, 'aaaaaaaa-0000-0000-0000-000000000001', '{"all":[]}'),
+    (1, 'aaaaaaaa-0000-0000-0000-000000000002', '{"segment":"AAAAAAAA-0000-0000-0000-000000000001"}'),
+    (1, 'aaaaaaaa-0000-0000-0000-000000000003', '{"segment":"no id"}');
+SELECT right(toString(segment_id), 1) FROM by_uuid ORDER BY ALL;
+--> 1
+--> 2
+DROP TABLE by_uuid;
