@@ -1,6 +1,7 @@
 /* Editing definitions within a change. */
 #include "engine/catalog/change_state.h"
 #include "engine/outbox/queue.h"
+#include "engine/segments/segments.h"
 #include "engine/sql/format.h"
 #include "engine/tables/key_index.h"
 #include "engine/types/timezone.h"
@@ -156,20 +157,25 @@ bool change_rebuild(Change *change, uint64_t *culprit, Error *err) {
     TRY(build_catalog(change, &catalog, culprit, err));
     TRY(seal_detaching_tables(change, catalog, err) && outbox_keep_routes(change, catalog, err));
     const Catalog *before = change->draft->catalog;
+    VEC_EACH (object, &before->objects) TRY(segments_check_departure(*object, catalog, err));
+    AUTO(snapshot) Snapshot *outgoing = snapshot_copy(change->draft);
     change->blueprints = (Blueprints){0};
     snapshot_set_catalog(change->draft, catalog);
     change_keep_catalog(change);
     VEC_EACH (object, &catalog->objects) {
         const Object *known = catalog_by_id(before, (*object)->definition.id);
-        if (!known || carry_over_rows(change, known, *object, err)) continue;
-        if (culprit) *culprit = known->definition.id;
+        if ((!known || carry_over_rows(change, known, *object, err)) &&
+            segments_inherit(change, outgoing, *object, err))
+            continue;
+        if (culprit) *culprit = (*object)->definition.id;
         return WITH_CONTEXT(err, "table %s", excerpt(str_from((*object)->name)).text);
     }
     VEC_EACH (object, &catalog->objects) {
         const Object *known = catalog_by_id(before, (*object)->definition.id);
         const Follower *follower = (*object)->follower;
-        if (follower && !(known && known->follower && known->follower->plan_hash == follower->plan_hash))
-            TRY(follower_rebuild(change, *object, err));
+        if (!follower || (known && known->follower && known->follower->plan_hash == follower->plan_hash)) continue;
+        change->resyncing = segments_replaced_table(before, *object);
+        TRY(follower_rebuild(change, *object, err));
     }
     return true;
 }

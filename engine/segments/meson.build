@@ -21,5 +21,6 @@ sources += files(
   'scan.c',
   'sequence.c',
   'status.c',
+  'succession.c',
   'terms.c',
 )

@@ -17,6 +17,15 @@ const char *const *segments_tied_columns(const Object *table);
 MUST_USE bool segments_plan(const Object *object, const Table **table, const Follower **follower, Error *err);
 MUST_USE bool segments_scan(const Object *object, const ScanRequest *request, const Exec *exec, Scan **out, Error *err);
 
+/* ---- From one catalog to the next. Each accepts any object. ---- */
+
+/* Refuses to detach or rename a Segments table from under its views. */
+MUST_USE bool segments_check_departure(const Object *object, const Catalog *after, Error *err);
+/* Gives a table of the draft's new catalog the members and the clock that its views know, to be built from. */
+MUST_USE bool segments_inherit(Change *change, const Snapshot *before, const Object *object, Error *err);
+/* Which of its three tables is now another one, or NULL. */
+const Object *segments_replaced_table(const Catalog *before, const Object *object);
+
 /* ---- Criteria on their way in ---- */
 
 bool holds_criteria(const Object *table);

@@ -173,6 +173,19 @@ def test_a_new_table_starts_its_clock_at_the_latest_stored_event(directory: Path
         assert daemon.sql("SELECT * FROM changes WHERE cause != 'criteria'") == ""
 
 
+def test_a_changed_pipeline_file_sends_only_differences(directory: Path) -> None:
+    pipeline = directory / "pipeline.sql"
+    pipeline.write_text(TABLES)
+    with Daemon(directory, "--pipeline", pipeline) as daemon:
+        daemon.sql("INSERT INTO entities VALUES (0, 1, '{}')")
+        daemon.sql("INSERT INTO events VALUES (0, 1, 'view', '', now64())")
+        daemon.sql("""INSERT INTO criteria VALUES (0, 'all', '{"all": []}'), (0, 'seen', '{"event": "view"}')""")
+        daemon.sql("TRUNCATE TABLE changes")
+    pipeline.write_text(TABLES.replace("criteria, events)", "criteria, others)") + "CREATE TABLE others AS events;")
+    with Daemon(directory, "--pipeline", pipeline) as daemon:
+        assert daemon.sql("SELECT segment_id, change, cause FROM changes") == "seen\texit\tevent\n"
+
+
 def test_invalid_rules_from_kafka_become_dead_letters(directory: Path, topic: Topic) -> None:
     topic.create()
     topic.send([rule("a", {"segment": "b"}), rule("c", {"all": []}), rule("b", {"not": {"segment": "a"}}),

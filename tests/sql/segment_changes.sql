@@ -41,3 +41,35 @@ SELECT right(toString(segment_id), 1) FROM by_uuid ORDER BY ALL;
 --> 1
 --> 2
 DROP TABLE by_uuid;
+
+-- Views follow the name, and hear only how the members of its new holder differ.
+INSERT INTO c VALUES (1, 'all', '{"all":[]}');
+TRUNCATE TABLE log;
+CREATE OR REPLACE TABLE a ENGINE = Segments(e, c, ev);
+CREATE TABLE e2 AS e;
+INSERT INTO e2 (tenant_id, entity_id) VALUES (1, 'mia'), (1, 'noor');
+CREATE TABLE a2 ENGINE = Segments(e2, c, ev);
+EXCHANGE TABLES a AND a2;
+SELECT * FROM log;
+--> all	noor	enter	entity
+SELECT entity_id FROM a2;
+--> mia
+DROP TABLE a2;
+--@ reopen
+SYSTEM SET FAKE TIME '2031-03-01 00:00:00';
+EXCHANGE TABLES e AND e2;
+SELECT * FROM log;
+--> all	noor	exit	entity
+
+-- What would leave them with wrong members is refused.
+DETACH TABLE a;
+--! NOT_IMPLEMENTED would miss changes
+RENAME TABLE a TO b;
+--! NOT_IMPLEMENTED would miss changes
+CREATE TABLE c2 AS c;
+INSERT INTO c2 VALUES (1, 'all', '{"every":[]}');
+EXCHANGE TABLES c AND c2;
+--! BAD_ARGUMENTS
+CREATE TABLE narrow (tenant_id UInt8, entity_id String, properties String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);
+EXCHANGE TABLES e2 AND narrow;
+--! TYPE_MISMATCH cannot hold
