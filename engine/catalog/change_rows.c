@@ -207,10 +207,22 @@ bool change_update(Change *change, const Object *object, const Expr *const *valu
     return followers_resync(change, object, err);
 }
 
-static bool holds_other_types(const Table *table, const Part *part) {
+/* Whether a column that the part lacks could read differently each time. */
+static bool has_unsteady_default(const Table *table, size_t column) {
+    const Expr *value = table->columns.items[column].default_value;
+    if (value && !expr_is_deterministic(value)) return true;
+    AUTO(memory) bool *inputs = table_inputs_of(table, value);
+    for (size_t i = 0; i < table->declared_count; i++)
+        if (inputs[i] && !table->columns.items[i].stored_name && has_unsteady_default(table, i)) return true;
+    return false;
+}
+
+static bool needs_converting(const Table *table, const Part *part) {
     for (size_t i = 0; i < table->stored.count; i++) {
         size_t found = part_find_field(&part->schema, table->stored.items[i].name, i);
-        if (found != NOT_FOUND && part->schema.items[found].type != table->stored.items[i].type) return true;
+        if (found == NOT_FOUND ? has_unsteady_default(table, table->stored_columns.items[i])
+                               : part->schema.items[found].type != table->stored.items[i].type)
+            return true;
     }
     return false;
 }
@@ -219,7 +231,7 @@ bool change_convert_columns(Change *change, const Object *object, Error *err) {
     TRY(change_seal(change, object, err));
     AUTO(table_data) TableData *data = table_data_retain(snapshot_data(change->draft, object));
     VEC_EACH (part, &data->parts) {
-        if (holds_other_types(object->table, part->part)) TRY(rewrite_part(change, object, part->part, NULL, err));
+        if (needs_converting(object->table, part->part)) TRY(rewrite_part(change, object, part->part, NULL, err));
     }
     return true;
 }

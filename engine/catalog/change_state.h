@@ -40,5 +40,6 @@ MUST_USE bool change_append(Change *change, const Object *table, const Batch *ro
 MUST_USE bool change_remove(Change *change, const Object *table, const Removals *removals, Error *err);
 /* Seals the fresh parts of a table in the draft, or with NULL of all. */
 MUST_USE bool change_seal(Change *change, const Object *table, Error *err);
-/* Writes anew the parts that hold a column under another type than its table's. */
+/* Writes anew the parts that hold a column under another type than its table's, or lack one with a default such as
+ * now(). */
 MUST_USE bool change_convert_columns(Change *change, const Object *table, Error *err);

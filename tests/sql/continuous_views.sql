@@ -88,3 +88,14 @@ ATTACH TABLE quotients;
 OPTIMIZE TABLE quotients FINAL;
 SELECT * FROM quotients;
 --> -1	-4
+
+-- A new column whose default changes by itself gets its values once, so a row leaves the group that it joined.
+SYSTEM SET FAKE TIME '2031-03-01 00:00:00';
+CREATE TABLE visits (id UInt8) ENGINE = MergeTree ORDER BY id;
+INSERT INTO visits VALUES (1), (2);
+ALTER TABLE visits ADD COLUMN seen DateTime DEFAULT now();
+CREATE MATERIALIZED VIEW by_time REFRESH CONTINUOUSLY AS SELECT seen, count() AS n FROM visits GROUP BY seen;
+SYSTEM SET FAKE TIME '2031-03-02 00:00:00';
+DELETE FROM visits WHERE id = 1;
+SELECT * FROM by_time;
+--> 2031-03-01 00:00:00	1
