@@ -38,6 +38,10 @@ static void append_patched(Column *documents, Str document, Str patch, Buffer *s
     column_append_string(documents, buffer_str(scratch));
 }
 
+static bool is_tombstone(const Table *table, Column *const *columns, size_t row) {
+    return table->is_deleted != NOT_FOUND && column_integer(columns[table->is_deleted], row);
+}
+
 /* The incoming rows join the shadow for a moment, so that one number names a stored row or an incoming one. Meanwhile
  * each key's place is that of its latest incoming row. */
 Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, const Batch *rows, size_t key_count) {
@@ -56,12 +60,13 @@ Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, co
         bool is_late = holder != NO_ROW && table->version != NOT_FOUND &&
                        column_compare(all[table->version], first + row, all[table->version], holder) < 0;
         winners[row] = is_late ? holder : first + row;
-        bool has_document =
-            holder != NO_ROW && !(table->is_deleted != NOT_FOUND && column_integer(all[table->is_deleted], holder));
+        bool has_document = holder != NO_ROW && !is_tombstone(table, all, holder);
         Str document = !has_document ? STR("")
                        : is_incoming ? column_string(documents, place - first)
                                      : stored_document(table, shadow, place);
-        append_patched(documents, document, patch_at(all[table->merge_patch], first + row), &scratch);
+        bool is_void = is_late && is_tombstone(table, all, first + row);
+        append_patched(documents, document, is_void ? STR("") : patch_at(all[table->merge_patch], first + row),
+                       &scratch);
         places[ids[row]] = first + row;
     }
     for (size_t row = rows->rows; row--;) places[ids[row]] = earlier[row];

@@ -189,6 +189,10 @@ static bool plan_ttl(TablePlanner *planner, const AstTtl *ast, Error *err) {
 /* The patched document exists only under the writer's lock, too late for anything to be computed from it. */
 static bool check_patched_column(const Table *table, Error *err) {
     if (table->merge_patch == NOT_FOUND) return true;
+    if (!table->partition_follows_key) {
+        error_set(err, ERR_BAD_ARGUMENTS, "with merge_patch, PARTITION BY must keep the rows of one key together");
+        return WITH_HINT(err, "partition by the key's columns alone, or not at all");
+    }
     AUTO(memory) bool *used = table_key_inputs(table);
     VEC_EACH (summarised, &table->summarised) expr_mark_inputs(summarised->expr, used);
     VEC_EACH (rule, &table->ttl)

@@ -41,3 +41,10 @@ SELECT p FROM older ORDER BY id;
 --> {"b":1}
 --> {"a":1,"b":1}
 --> {}
+
+-- A deletion that comes too late changes nothing.
+INSERT INTO profiles VALUES (1, 'null', 2, '', 1);
+SELECT properties FROM profiles WHERE id = 1;
+--> {"new":1}
+CREATE TABLE bad (id UInt8, p String, day Date) ENGINE = ReplacingMergeTree PARTITION BY day ORDER BY id SETTINGS merge_patch = 'p';
+--! BAD_ARGUMENTS PARTITION BY
