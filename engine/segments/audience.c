@@ -307,11 +307,12 @@ static void find_subjects(Pass *pass, const Feeder *feeder, const Batch *rows, s
     group->count = count;
 }
 
-static void update_entities(Pass *pass, const Batch *rows, const Group *group, bool are_removed) {
+static void update_entities(Pass *pass, const Batch *rows, const Column *doomed, const Group *group, bool are_removed) {
     const Feeder *feeder = &pass->plan->feeders[CAUSE_ENTITY];
     for (size_t i = 0; i < group->count; i++) {
         Str properties = text_of_row(rows->columns[feeder->properties], group->rows[i]);
-        bool is_gone = are_removed || feeder_row_is_deleted(feeder, rows, group->rows[i]);
+        bool is_gone = are_removed || (doomed && column_integer(doomed, group->rows[i])) ||
+                       feeder_row_is_deleted(feeder, rows, group->rows[i]);
         update_entity(pass, group->subjects[i], is_gone ? NULL : &properties);
     }
 }
@@ -378,13 +379,13 @@ static void update_events(Pass *pass, const Batch *rows, const Group *group, Eve
 
 typedef enum RowAction { ENTITY_SET, ENTITY_REMOVE, EVENTS_ADD, EVENTS_LOAD, EVENTS_REMOVE } RowAction;
 
-static bool for_each_group(Pass *pass, const Batch *rows, RowAction action, Error *err) {
+static bool for_each_group(Pass *pass, const Batch *rows, const Column *doomed, RowAction action, Error *err) {
     const Feeder *feeder = &pass->plan->feeders[action < EVENTS_ADD ? CAUSE_ENTITY : CAUSE_EVENT];
     for (size_t first = 0; rows && first < rows->rows; first += GROUP_ROWS) {
         Group group;
         find_subjects(pass, feeder, rows, first, &group);
         if (action < EVENTS_ADD)
-            update_entities(pass, rows, &group, action == ENTITY_REMOVE);
+            update_entities(pass, rows, doomed, &group, action == ENTITY_REMOVE);
         else
             update_events(pass, rows, &group, (EventEdit)(action - EVENTS_ADD));
         TRY(pass_flush_if_full(pass, err));
@@ -395,21 +396,21 @@ static bool for_each_group(Pass *pass, const Batch *rows, RowAction action, Erro
 bool pass_apply(Pass *pass, Cause cause, const Delta *delta, Error *err) {
     pass->cause = cause;
     if (cause == CAUSE_ENTITY)
-        TRY(for_each_group(pass, delta->added, ENTITY_SET, err) &&
-            for_each_group(pass, delta->removed, ENTITY_REMOVE, err));
+        TRY(for_each_group(pass, delta->added, delta->doomed, ENTITY_SET, err) &&
+            for_each_group(pass, delta->removed, NULL, ENTITY_REMOVE, err));
     else
-        TRY(for_each_group(pass, delta->added, EVENTS_ADD, err) &&
-            for_each_group(pass, delta->removed, EVENTS_REMOVE, err) &&
+        TRY(for_each_group(pass, delta->added, NULL, EVENTS_ADD, err) &&
+            for_each_group(pass, delta->removed, NULL, EVENTS_REMOVE, err) &&
             (delta->is_unfinished || settle_removal(pass, err)));
     return pass_flush(pass, err);
 }
 
 static bool load_events(void *pass, const Batch *rows, Error *err) {
-    return memory_admit(0, 0, err) && for_each_group(pass, rows, EVENTS_LOAD, err);
+    return memory_admit(0, 0, err) && for_each_group(pass, rows, NULL, EVENTS_LOAD, err);
 }
 
 static bool load_entities(void *pass, const Batch *rows, Error *err) {
-    return memory_admit(0, 0, err) && for_each_group(pass, rows, ENTITY_SET, err);
+    return memory_admit(0, 0, err) && for_each_group(pass, rows, NULL, ENTITY_SET, err);
 }
 
 bool pass_load(Pass *pass, const Exec *exec, Error *err) {

@@ -5,6 +5,7 @@
 typedef struct JournalEntry {
     Cause cause;
     Batch *added, *removed;
+    Column *doomed;
 } JournalEntry;
 typedef VEC(JournalEntry) Journal;
 
@@ -23,6 +24,7 @@ static void journal_release(Journal *journal) {
     VEC_EACH (entry, journal) {
         batch_release(&entry->added);
         batch_release(&entry->removed);
+        column_release(&entry->doomed);
     }
     vec_release(journal);
 }
@@ -36,7 +38,9 @@ static Journal take_journal(Aside *aside) {
 static bool play_journal(const Aside *aside, const Journal *journal, Error *err) {
     AUTO(pass) Pass pass = {revision_draft(aside->revision), aside->plan};
     VEC_EACH (entry, journal)
-        TRY(!pass.audience || pass_apply(&pass, entry->cause, &(Delta){entry->added, .removed = entry->removed}, err));
+        TRY(!pass.audience ||
+            pass_apply(&pass, entry->cause, &(Delta){entry->added, .removed = entry->removed, .doomed = entry->doomed},
+                       err));
     return true;
 }
 
@@ -44,7 +48,8 @@ static void write_journals(const Audience *audience, Cause cause, const Delta *d
     VEC_EACH (aside, &audience->asides)
         if (!(*aside)->is_spent)
             VEC_PUSH(&(*aside)->journal, (JournalEntry){cause, delta->added ? batch_retain(delta->added) : NULL,
-                                                        delta->removed ? batch_retain(delta->removed) : NULL});
+                                                        delta->removed ? batch_retain(delta->removed) : NULL,
+                                                        delta->doomed ? column_retain(delta->doomed) : NULL});
 }
 
 /* ---- Following ---- */

@@ -142,7 +142,8 @@ static void take_free_slot(TablePart **by_slot, TablePart *part) {
 }
 
 /* Points each key to its latest row in the last part of `data`, and kills the others. Returns the accepted rows. */
-static Selection replace_rows(KeyIndex *index, TableData *data, const uint64_t *versions, int64_t now_ns) {
+static Selection replace_rows(KeyIndex *index, TableData *data, const uint64_t *versions, const uint8_t *doomed,
+                              int64_t now_ns) {
     TablePart *fresh = &data->parts.items[data->parts.count - 1];
     size_t slot_count, rows = fresh->part->rows;
     AUTO(memory) TablePart **by_slot = parts_by_slot(data, 0, &slot_count);
@@ -160,6 +161,10 @@ static Selection replace_rows(KeyIndex *index, TableData *data, const uint64_t *
         index->live_keys += !entry->slot;
         *entry = (Entry){fresh->slot, row, versions[row]};
         accepted.rows[accepted.count++] = row;
+        if (!doomed || !doomed[row]) continue;
+        table_part_kill(fresh, row, now_ns);
+        entry->slot = 0;
+        index->live_keys--;
     }
     return accepted;
 }
@@ -167,11 +172,12 @@ static Selection replace_rows(KeyIndex *index, TableData *data, const uint64_t *
 /* Moves the shadow on to the accepted rows, and returns those that they displaced, if any column of them is followed.
  */
 static Batch *follow_in_shadow(KeyIndex *index, const bool *followed, const Batch *rows, const uint32_t *ids,
-                               Selection accepted) {
+                               const uint8_t *doomed, Selection accepted) {
     uint32_t first = shadow_append(&index->shadow, index->shadowed, rows, index->keys.count);
     uint32_t *places = shadow_places(&index->shadow);
-    AUTO(memory) uint32_t *new_rows = NEW_ARRAY(uint32_t, accepted.count);
-    AUTO(memory) uint32_t *old_places = NEW_ARRAY(uint32_t, accepted.count);
+    size_t room = accepted.count * (doomed ? 2 : 1);
+    AUTO(memory) uint32_t *new_rows = NEW_ARRAY(uint32_t, room);
+    AUTO(memory) uint32_t *old_places = NEW_ARRAY(uint32_t, room);
     size_t count = 0;
     for (size_t i = 0; i < accepted.count; i++) {
         if (i + PREFETCH_ROWS < accepted.count) __builtin_prefetch(&places[ids[accepted.rows[i + PREFETCH_ROWS]]], 1);
@@ -179,6 +185,10 @@ static Batch *follow_in_shadow(KeyIndex *index, const bool *followed, const Batc
         old_places[count] = places[ids[row]];
         count += old_places[count] != NO_ROW;
         places[ids[row]] = first + row;
+        if (!doomed || !doomed[row]) continue;
+        new_rows[count] = row;
+        old_places[count++] = first + row;
+        places[ids[row]] = NO_ROW;
     }
     Batch *displaced = followed ? batch_new(rows->column_count, count) : NULL;
     for (size_t i = 0; followed && i < rows->column_count; i++) {
@@ -191,6 +201,7 @@ static Batch *follow_in_shadow(KeyIndex *index, const bool *followed, const Batc
 }
 
 void upsert_release(Upsert *upsert) {
+    column_release(&upsert->doomed);
     batch_release(&upsert->accepted);
     batch_release(&upsert->displaced);
 }
@@ -202,14 +213,17 @@ bool key_index_upsert(const Table *table, const Exec *exec, TableData *data, con
     AUTO(column) Column *key_ids = column_new_fixed(type_of(TYPE_UINT32), given->rows);
     const uint32_t *ids = key_ids->data;
     TRY(number_keys(index, table, given, key_ids->data, err));
+    AUTO(column) Column *flags = TAKE(upsert->doomed);
+    uint8_t *doomed = flags ? flags->data : NULL;
     AUTO(batch) Batch *rows = table->merge_patch == NOT_FOUND
                                   ? batch_retain(given)
-                                  : apply_patches(table, &index->shadow, ids, given, index->keys.count);
+                                  : apply_patches(table, &index->shadow, ids, given, doomed, index->keys.count);
     AUTO(memory) uint64_t *versions = read_versions(table, rows);
     table_data_append(data,
                       (TablePart){fresh_part_new(table, rows), .created_ns = exec->now_ns, .key_ids = TAKE(key_ids)});
-    AUTO(selection) Selection accepted = replace_rows(index, data, versions, exec->now_ns);
-    if (index->shadowed) upsert->displaced = follow_in_shadow(index, upsert->followed, rows, ids, accepted);
+    AUTO(selection) Selection accepted = replace_rows(index, data, versions, doomed, exec->now_ns);
+    if (index->shadowed) upsert->displaced = follow_in_shadow(index, upsert->followed, rows, ids, doomed, accepted);
+    if (flags) upsert->doomed = column_gather(flags, accepted.rows, accepted.count);
     if (upsert->lists_accepted) upsert->accepted = batch_select(rows, accepted);
     return true;
 }

@@ -18,6 +18,9 @@ typedef struct Upsert {
     /* The columns wanted of displaced rows, which the index then keeps in memory. NULL for none. */
     const bool *followed;
     bool lists_accepted;
+    /* NULL, or a UInt8 for each row: whether it dies as soon as it has displaced its key's row, and frees the key. It
+     * is then among the displaced itself. Afterwards this has a flag for each accepted row. */
+    Column *doomed;
     /* Results. */
     Batch *accepted;  /* The rows that were the latest of their key on arrival, in order. */
     Batch *displaced; /* The rows that those replaced, some of them accepted just before. */

@@ -44,7 +44,8 @@ static bool is_tombstone(const Table *table, Column *const *columns, size_t row)
 
 /* The incoming rows join the shadow for a moment, so that one number names a stored row or an incoming one. Meanwhile
  * each key's place is that of its latest incoming row. */
-Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, const Batch *rows, size_t key_count) {
+Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, const Batch *rows, uint8_t *doomed,
+                     size_t key_count) {
     AUTO(memory) bool *columns = table_inputs_of(table, NULL);
     VEC_EACH (column, &table->stored_columns) columns[*column] = true;
     uint32_t first = shadow_append(shadow, columns, rows, key_count), *places = shadow_places(shadow);
@@ -67,7 +68,8 @@ Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, co
         bool is_void = is_late && is_tombstone(table, all, first + row);
         append_patched(documents, document, is_void ? STR("") : patch_at(all[table->merge_patch], first + row),
                        &scratch);
-        places[ids[row]] = first + row;
+        if (doomed && is_late) doomed[row] = false;
+        places[ids[row]] = doomed && doomed[row] ? NO_ROW : first + row;
     }
     for (size_t row = rows->rows; row--;) places[ids[row]] = earlier[row];
 

@@ -6,5 +6,7 @@
 
 MUST_USE bool check_patches(const Table *table, const Batch *rows, Error *err);
 /* The rows that each key has after each of these in turn. The shadow has every stored column of the live rows, and
- * row i has the key ids[i]. */
-Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, const Batch *rows, size_t key_count);
+ * row i has the key ids[i]. `doomed` is as in Upsert; a late row loses its flag, since it takes the live row's columns.
+ */
+Batch *apply_patches(const Table *table, Shadow *shadow, const uint32_t *ids, const Batch *rows, uint8_t *doomed,
+                     size_t key_count);

@@ -11,6 +11,7 @@ typedef struct Delta {
     const Batch *added;     /* In order of arrival. */
     const Batch *displaced; /* By those, if needs_displaced. Some may be among them. */
     const Batch *removed;   /* By DELETE or TTL. */
+    const Column *doomed;   /* NULL, or a UInt8 for each added row: 1 if it displaces itself too, and is never seen. */
     bool is_unfinished;     /* More of the same removal follows, and last of all a delta that is empty. */
 } Delta;
 

@@ -10,13 +10,14 @@
 
 static bool upsert(Change *change, const Object *object, const Batch *rows, Selection doomed, Error *err) {
     AUTO(upsert) Upsert outcome = {object->follows_displaced ? object->followed : NULL, object->followed};
-    TableData *data = change_edit_data(change, object);
-    TRY(key_index_upsert(object->table, &change->exec, data, rows, &outcome, err));
-    AUTO(removals) Removals removals = {0};
-    if (doomed.count) VEC_PUSH(&removals, (Removal){part_retain(data->parts.items[data->parts.count - 1].part)});
-    for (size_t i = 0; i < doomed.count; i++) VEC_PUSH(&removals.items[0].rows, doomed.rows[i]);
-    return followers_apply(change, object, &(Delta){outcome.accepted, outcome.displaced}, err) &&
-           change_remove(change, object, &removals, err);
+    if (doomed.count) {
+        outcome.doomed = column_new_fixed(type_of(TYPE_UINT8), rows->rows);
+        uint8_t *flags = memset(outcome.doomed->data, 0, rows->rows);
+        for (size_t i = 0; i < doomed.count; i++) flags[doomed.rows[i]] = true;
+    }
+    return key_index_upsert(object->table, &change->exec, change_edit_data(change, object), rows, &outcome, err) &&
+           followers_apply(change, object, &(Delta){outcome.accepted, outcome.displaced, .doomed = outcome.doomed},
+                           err);
 }
 
 static Batch *number_arrivals(Change *change, const Table *table, const Batch *rows) {

@@ -48,3 +48,17 @@ SELECT properties FROM profiles WHERE id = 1;
 --> {"new":1}
 CREATE TABLE bad (id UInt8, p String, day Date) ENGINE = ReplacingMergeTree PARTITION BY day ORDER BY id SETTINGS merge_patch = 'p';
 --! BAD_ARGUMENTS PARTITION BY
+
+-- A row that has expired frees its key at once, even within an INSERT. A late one only lends its patch.
+CREATE TABLE brief (id UInt8, p String, version UInt8, until DateTime)
+ENGINE = ReplacingMergeTree(version) ORDER BY id TTL until SETTINGS merge_patch = 'p';
+CREATE MATERIALIZED VIEW documents REFRESH CONTINUOUSLY AS SELECT p, count() AS n FROM brief GROUP BY p;
+INSERT INTO brief VALUES (1, '{"a":1}', 5, '2001-01-01'), (1, '{"b":1}', 1, '2100-01-01'),
+    (2, '{"a":2}', 5, '2100-01-01'), (2, '{"b":2}', 1, '2001-01-01'),
+    (3, '{"a":3}', 1, '2100-01-01'), (3, '{"b":3}', 2, '2001-01-01');
+SELECT p FROM brief ORDER BY id;
+--> {"b":1}
+--> {"a":2,"b":2}
+SELECT * FROM documents ORDER BY p;
+--> {"a":2,"b":2}	1
+--> {"b":1}	1

@@ -73,3 +73,10 @@ EXCHANGE TABLES c AND c2;
 CREATE TABLE narrow (tenant_id UInt8, entity_id String, properties String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);
 EXCHANGE TABLES e2 AND narrow;
 --! TYPE_MISMATCH cannot hold
+
+-- A row that has already expired is never a member, but takes the place of one.
+TRUNCATE TABLE log;
+INSERT INTO e2 VALUES (1, 'old', '', '2001-01-01'), (1, 'mia', '', '2001-01-01'), (1, 'mia', '', '2100-01-01');
+SELECT * FROM log;
+--> all	mia	exit	entity
+--> all	mia	enter	entity
