@@ -122,15 +122,22 @@ static bool follows_the_same(const Object *before, const Object *after) {
 }
 
 /* A follower's rows are derived. If they no longer fit its table they go, and the follower makes them again. */
-static void carry_over_derived_rows(Change *change, const Object *before, const Object *after) {
+static bool carry_over_derived_rows(Change *change, const Object *before, const Object *after, Error *err) {
     /* While it was detached it had no plan, and its sources may have changed, so the parts themselves are asked. */
     Error ignored;
     bool fits = !before->table || table_check_successor(after->table, before->table, &ignored);
     VEC_EACH (part, &change->draft->data[after->index]->parts)
         fits &= schema_equal(&part->part->schema, &after->table->stored);
-    if (fits) return;
+    if (fits) return true;
+    if (before->readers.count && after->readers.count && change->draft->data[after->index]->parts.count) {
+        error_set(err, ERR_NOT_IMPLEMENTED,
+                  "its columns would change, and the view %s would not hear of the groups that go",
+                  excerpt(str_from(after->readers.items[0]->name)).text);
+        return WITH_HINT(err, "drop or detach that view first");
+    }
     table_data_release(&change->draft->data[after->index]);
     change->draft->data[after->index] = table_data_new();
+    return true;
 }
 
 static bool carry_over_rows(Change *change, const Object *before, const Object *after, Error *err) {
@@ -140,8 +147,7 @@ static bool carry_over_rows(Change *change, const Object *before, const Object *
     if (before->table && !before->follower && after->follower)
         return FAIL(err, ERR_NOT_IMPLEMENTED,
                     "a table that keeps rows cannot become a continuous view or a Segments table");
-    if (after->follower) carry_over_derived_rows(change, before, after);
-    if (after->follower) return true;
+    if (after->follower) return carry_over_derived_rows(change, before, after, err);
     if (!before->table || !table_keeps_rows(before->table) || after->definition.detached ||
         !is_redefined(before, after))
         return true;

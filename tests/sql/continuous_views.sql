@@ -99,3 +99,8 @@ SYSTEM SET FAKE TIME '2031-03-02 00:00:00';
 DELETE FROM visits WHERE id = 1;
 SELECT * FROM by_time;
 --> 2031-03-01 00:00:00	1
+
+-- Rows of other types cannot be compared with the old ones, so a reader would keep groups that have gone.
+CREATE MATERIALIZED VIEW heard ENGINE = Memory AS SELECT toString(n) AS n, _change AS change FROM by_time;
+ALTER TABLE by_time MODIFY QUERY SELECT seen, avg(id) AS n FROM visits WHERE id > 5 GROUP BY seen;
+--! NOT_IMPLEMENTED would not hear
