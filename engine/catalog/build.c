@@ -196,6 +196,19 @@ static uint64_t hash_target(const Object *target) {
     return target->source ? hash_definition(0, target) : target->flow_hash;
 }
 
+/* A follower hears of a change before any that feeds it. What that one writes can make it read the table afresh, and it
+ * would then count the change a second time. */
+static void order_followers(Object *table) {
+    const Object **followers = table->followers.items;
+    for (size_t i = 1; i < table->followers.count; i++) {
+        const Object *follower = followers[i];
+        size_t place = i;
+        for (; place && followers[place - 1]->flow_depth > follower->flow_depth; place--)
+            followers[place] = followers[place - 1];
+        followers[place] = follower;
+    }
+}
+
 static bool hash_flow(Object *table, size_t depth, Error *err) {
     if (table->flow_hash) return true;
     if (depth > VIEW_CHAIN_MAX)
@@ -206,6 +219,7 @@ static bool hash_flow(Object *table, size_t depth, Error *err) {
         Object *target = (*reader)->view ? (Object *)(*reader)->view->target : NULL;
         /* What is written to a Kafka table reaches its views only by way of the topic. */
         if (target && !target->source) TRY(hash_flow(target, depth + 1, err));
+        if (target && !target->source) table->flow_depth = MAX(table->flow_depth, target->flow_depth + 1);
         table->feeds_kafka |= target && (target->source || target->feeds_kafka);
         hash = hash_combine(hash_definition(hash, *reader), target ? hash_target(target) : 0);
     }
@@ -213,7 +227,9 @@ static bool hash_flow(Object *table, size_t depth, Error *err) {
     VEC_EACH (follower, &table->followers) {
         TRY(hash_flow((Object *)*follower, depth + 1, err));
         table->feeds_kafka |= (*follower)->feeds_kafka;
+        table->flow_depth = MAX(table->flow_depth, (*follower)->flow_depth + 1);
     }
+    order_followers(table);
     table->flow_hash = hash | 1;
     return true;
 }

@@ -45,6 +45,7 @@ struct Object {
     bool *followed;                /* The columns that they read, or NULL. */
     bool follows_displaced;        /* Whether any of them needs the rows that upserts replace. */
     uint64_t flow_hash;            /* Of every definition that those rows meet. */
+    size_t flow_depth;             /* The most tables that they pass on one way from here. */
     bool feeds_kafka;              /* Whether they can lead to messages, through views or followers. */
 };
 

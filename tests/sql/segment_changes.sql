@@ -80,3 +80,14 @@ INSERT INTO e2 VALUES (1, 'old', '', '2001-01-01'), (1, 'mia', '', '2001-01-01')
 SELECT * FROM log;
 --> all	mia	exit	entity
 --> all	mia	enter	entity
+
+-- An event that also rewrites a rule, by way of an older follower, counts once.
+CREATE TABLE ev3 AS ev;
+CREATE TABLE c3 AS c;
+CREATE MATERIALIZED VIEW kinds REFRESH CONTINUOUSLY AS SELECT event, count() AS n FROM ev3 GROUP BY event;
+CREATE MATERIALIZED VIEW make_rules TO c3 AS
+SELECT 1 AS tenant_id, event AS segment_id, concat('{"event":"', event, '","op":"eq","value":1}') AS rule FROM kinds;
+CREATE TABLE once ENGINE = Segments(e, c3, ev3);
+INSERT INTO ev3 VALUES (1, 'mia', 'buy', '', now());
+SELECT * FROM once;
+--> 1	buy	mia
