@@ -1,6 +1,7 @@
 #include "engine/views/retractable.h"
 
 #include "engine/aggregates/aggregate.h"
+#include "engine/aggregates/row_hash.h"
 #include "engine/query/expr_internal.h"
 #include "engine/views/exact_sum.h"
 #include "engine/views/multiset.h"
@@ -19,6 +20,7 @@ struct Retractable {
     VEC(UInt128) integer_sums;
     VEC(ExactSum) float_sums;
     Multiset *values;
+    const Aggregate *hashed;  /* If not NULL, `values` holds hashes of its arguments. */
     Accumulator added, taken; /* A histogram is that of all rows ever added, less that of all taken out. */
 };
 
@@ -45,6 +47,12 @@ static bool find_function(Retractable *aggregate, Error *err) {
     return FAIL(err, ERR_NOT_IMPLEMENTED, "%s cannot give a row back", aggregate->call->aggregate->name);
 }
 
+static bool has_floats(const Type *const *types, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (type_is_float(types[i]) || has_floats(types[i]->children, types[i]->child_count)) return true;
+    return false;
+}
+
 static bool prepare_state(Retractable *aggregate, Error *err) {
     const Expr *call = aggregate->call;
     const Type **types = ARENA_ARRAY(aggregate->arena, const Type *, aggregate->value_count);
@@ -52,6 +60,12 @@ static bool prepare_state(Retractable *aggregate, Error *err) {
     for (size_t i = 0; i < aggregate->value_count; i++) {
         types[i] = call->args[i]->type->plain;
         constants[i] = call->args[i]->constant;
+    }
+    if (aggregate->function == DISTINCT && has_floats(types, aggregate->value_count)) {
+        /* uniqExact goes by a float's bits, while as keys 0 and -0 are one. */
+        aggregate->values = multiset_new((const Type *[]){type_of(TYPE_UUID)}, 1, EXTREME_NONE);
+        return aggregate_bind_call(aggregate->arena, "uniqExact", NULL, 0, types, constants, aggregate->value_count,
+                                   &aggregate->hashed, err);
     }
     switch (aggregate->function) {
     case COUNT: return true;
@@ -145,6 +159,12 @@ bool retractable_change(Retractable *aggregate, const Column *groups, Column *co
     const uint32_t *ids = rows->columns[0]->data;
     for (size_t row = 0; row < rows->rows; row++) aggregate->rows.items[ids[row]] += (uint64_t)sign;
     if (sums(aggregate)) change_sums(aggregate, ids, rows->columns[1], sign);
+    if (aggregate->hashed) {
+        AUTO(memory) RowHash *hashes = hash_rows(aggregate->hashed, rows->columns + 1, rows->rows);
+        column_release(&rows->columns[1]);
+        rows->columns[1] = column_new_fixed(type_of(TYPE_UUID), rows->rows);
+        memcpy(rows->columns[1]->data, hashes, rows->rows * sizeof *hashes);
+    }
     if (aggregate->values) return multiset_change(aggregate->values, rows->columns[0], rows->columns + 1, sign, err);
     return aggregate->function != HISTOGRAM ||
            accumulator_add(sign > 0 ? &aggregate->added : &aggregate->taken, ids, rows->columns + 1, rows->rows, err);

@@ -104,3 +104,14 @@ SELECT * FROM by_time;
 CREATE MATERIALIZED VIEW heard ENGINE = Memory AS SELECT toString(n) AS n, _change AS change FROM by_time;
 ALTER TABLE by_time MODIFY QUERY SELECT seen, avg(id) AS n FROM visits WHERE id > 5 GROUP BY seen;
 --! NOT_IMPLEMENTED would not hear
+
+-- As in its SELECT, uniqExact tells 0 from -0.
+CREATE TABLE zeros (id UInt8, x Float64) ENGINE = MergeTree ORDER BY id;
+CREATE MATERIALIZED VIEW signs REFRESH CONTINUOUSLY AS SELECT uniqExact(x) AS a, uniqExactIf([x], id > 1) AS b FROM zeros;
+INSERT INTO zeros VALUES (1, 0), (2, -0.0), (3, 0);
+SELECT * FROM signs UNION ALL SELECT uniqExact(x), uniqExactIf([x], id > 1) FROM zeros;
+--> 2	2
+--> 2	2
+DELETE FROM zeros WHERE id = 2;
+SELECT * FROM signs;
+--> 1	1
