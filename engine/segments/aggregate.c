@@ -112,10 +112,49 @@ static const uint64_t *find_end(const Stretch *stretch, bool is_last) {
     return NULL;
 }
 
-static Fold *kept_fold(const Stream *stream, Track *track, const Fact *fact) {
-    if (track->end - track->begin < KEPT_FOLDS_RECORDS_MIN || fact->selectors->is_timed) return NULL;
-    if (!track->folds) track->folds = NEW_ZEROED_ARRAY(Fold, stream->selectors.count);
-    return &track->folds[fact->place];
+static Fold *kept_fold(const Program *program, const Stretch *stretch) {
+    Track *track = (Track *)stretch->track;
+    if (track->end - track->begin < KEPT_FOLDS_RECORDS_MIN || stretch->selector->is_timed) return NULL;
+    return track_fold(track, program, stretch->selector);
+}
+
+/* The fold's index is a hash table of each value's latest place, plus one. */
+static uint32_t *latest_place(const Fold *fold, const Stretch *stretch, const uint64_t *record) {
+    uint32_t *slots = fold->index, field = stretch->selector->field;
+    uint64_t hash = record_bits(stretch->layout, record, field);
+    for (size_t count = 2 * (size_t)stretch->track->capacity, at = hash % count;; at = (at + 1) % count) {
+        if (!slots[at]) return &slots[at];
+        const uint64_t *other = track_record(stretch->track, stretch->layout, slots[at] - 1);
+        if (record_bits(stretch->layout, other, field) == hash) return &slots[at];
+    }
+}
+
+static void slide_distinct(Fold *fold, const Stretch *stretch) {
+    if (!fold->index) fold->index = NEW_ZEROED_ARRAY(uint32_t, 2 * (size_t)stretch->track->capacity);
+    for (; fold->begin < MIN(stretch->begin, fold->end); fold->begin++) {
+        const uint64_t *record = taken(stretch, fold->begin);
+        fold->count -= record && *latest_place(fold, stretch, record) == fold->begin + 1;
+    }
+    fold->begin = stretch->begin;
+    for (fold->end = MAX(fold->end, fold->begin); fold->end < stretch->end; fold->end++) {
+        const uint64_t *record = taken(stretch, fold->end);
+        if (!record) continue;
+        uint32_t *latest = latest_place(fold, stretch, record);
+        fold->count += *latest <= fold->begin;
+        *latest = fold->end + 1;
+    }
+}
+
+/* An index is made only where the latest few records do not settle the verdict. */
+static size_t count_values(Program *program, const Stretch *stretch, size_t enough) {
+    bool is_long = stretch->end - stretch->begin > UNINDEXED_RECORDS_MAX;
+    Fold *fold = is_long ? kept_fold(program, stretch) : NULL;
+    if (!fold) return count_distinct(stretch, enough, &program->scratch);
+    Stretch latest = *stretch;
+    latest.begin = latest.end - UNINDEXED_RECORDS_MAX;
+    if (!fold->index && count_distinct(&latest, enough, &program->scratch) == enough) return enough;
+    slide_distinct(fold, stretch);
+    return fold->count;
 }
 
 /* Returns the record whose leaving the window is the first that can change the verdict, or NULL. */
@@ -131,11 +170,11 @@ static const uint64_t *compute(Program *program, const Fact *fact, const Stretch
     Fold fresh = {0}, *fold = &fresh;
     if (aggregation == AGG_UNIQ) {
         size_t enough = in_full ? SIZE_MAX : count_that_settles(condition);
-        fresh.total = fresh.count = (uint32_t)count_distinct(stretch, enough, &program->scratch);
+        fresh.total = fresh.count = (uint32_t)count_values(program, stretch, enough);
     } else if (aggregation == AGG_COUNT && !fact->rule->steps.items->where && !condition->path.data) {
         fresh.count = stretch->end - stretch->begin;
     } else {
-        Fold *kept = kept_fold(&program->streams.items[fact->selectors->stream], (Track *)stretch->track, fact);
+        Fold *kept = kept_fold(program, stretch);
         run_fold(fold = kept ? kept : fold, stretch, aggregation);
     }
     fold_value(fold, aggregation, &out->value);

@@ -1,6 +1,7 @@
 sources += files(
   'aggregate.c',
   'audience.c',
+  'automaton.c',
   'changes.c',
   'clock.c',
   'condition.c',

@@ -24,9 +24,15 @@ Profile *profile_new(Program *program) {
     return profile;
 }
 
+static void drop_folds(Track *track) {
+    if (!track->folds) return;
+    for (size_t i = 0; i < track->folds->count; i++) memory_free(track->folds->items[i].index);
+    memory_release(&track->folds);
+}
+
 static void track_release(Track *track) {
     memory_free(track->records);
-    memory_free(track->folds);
+    drop_folds(track);
 }
 
 void profile_release(Profile **profile) {
@@ -106,6 +112,15 @@ static Track *add_track(Profile *profile, uint32_t stream) {
     return &profile->tracks[profile->track_count++];
 }
 
+Fold *track_fold(Track *track, const Program *program, const Selector *selector) {
+    if (!track->folds) {
+        size_t count = program->streams.items[track->stream].selectors.count;
+        track->folds = memory_alloc_zeroed(sizeof(Folds) + count * sizeof(Fold));
+        track->folds->count = count;
+    }
+    return &track->folds->items[selector->place];
+}
+
 uint32_t track_seek(const Track *track, const RecordLayout *layout, int64_t time_ns) {
     size_t place = track->begin, rest = track->end - place, words = layout->words;
     if (!rest || record_time(track_record(track, layout, track->end - 1)) <= time_ns) return track->end;
@@ -118,10 +133,8 @@ uint32_t track_seek(const Track *track, const RecordLayout *layout, int64_t time
 static void resize_track(Track *track, const RecordLayout *layout) {
     uint32_t count = track->end - track->begin;
     size_t record_bytes = layout->words * sizeof(uint64_t);
-    if (track->begin) {
-        memmove(track->records, track_record(track, layout, track->begin), count * record_bytes);
-        memory_release(&track->folds);
-    }
+    if (track->begin) memmove(track->records, track_record(track, layout, track->begin), count * record_bytes);
+    drop_folds(track);
     track->begin = 0;
     track->end = count;
     track->capacity = count + count / 2 + 1;
@@ -141,7 +154,7 @@ static void insert_record(Track *track, const RecordLayout *layout, const uint64
     uint64_t *at = track_record(track, layout, place);
     if (place < track->end) {
         memmove(at + layout->words, at, (track->end - place) * record_bytes);
-        memory_release(&track->folds);
+        drop_folds(track);
     }
     memcpy(at, record, record_bytes);
     track->end++;
@@ -156,7 +169,7 @@ static void remove_record(Track *track, const RecordLayout *layout, uint64_t *re
         if (memcmp(at, record, record_bytes) != 0) continue;
         memmove(first + layout->words, first, (place - track->begin) * record_bytes); /* It is mostly the oldest. */
         track->begin++;
-        memory_release(&track->folds);
+        drop_folds(track);
         return;
     }
 }

@@ -4,19 +4,29 @@
 
 #include "engine/segments/program.h"
 
+/* Over more records than this, `uniq` and sequences keep an index in place of going through them for each event. */
+enum { UNINDEXED_RECORDS_MAX = 128 };
+
 /* A running aggregate over a stretch of a long track, so that a new event does not cost a pass over the old ones. */
 typedef struct Fold {
     Number total;
     uint32_t begin, end, count;
     bool is_inexact; /* So that nothing can be taken out of it again. */
+    void *index;     /* What `uniq` or a sequence keeps. Its size follows from the track's capacity. */
 } Fold;
+
+/* One for each selector of a stream. They name records by place, and go whenever a record or the array moves. */
+typedef struct Folds {
+    size_t count;
+    Fold items[];
+} Folds;
 
 /* The records of an entity's events of one name, by time and then arrival. */
 typedef struct Track {
     uint32_t stream, begin, end, capacity;
     int64_t due_ns; /* Until then, time alone changes none of the stream's facts. */
     uint64_t *records;
-    Fold *folds; /* For each selector of the stream, or NULL. */
+    Folds *folds; /* Or NULL. */
 } Track;
 
 typedef struct Profile {
@@ -34,6 +44,7 @@ Track *profile_track(const Profile *profile, uint32_t stream); /* Or NULL. */
 static inline uint64_t *track_record(const Track *track, const RecordLayout *layout, size_t index) {
     return track->records + index * layout->words;
 }
+Fold *track_fold(Track *track, const Program *program, const Selector *selector);
 /* The first record from `begin` on that is later than the time. */
 uint32_t track_seek(const Track *track, const RecordLayout *layout, int64_t time_ns);
 

@@ -119,7 +119,7 @@ static void add_fact(Compiler *compiler, const Rule *rule) {
         if (step->where) selector->where = compile(compiler, step->where, false);
         Stream *stream = &program->streams.items[selector->stream];
         selector->field = add_field(&stream->layout, program->arena, rule);
-        if (!i) fact.place = (uint32_t)stream->selectors.count;
+        selector->place = (uint32_t)stream->selectors.count;
         ARENA_PUSH(program->arena, &stream->selectors, selector);
         selector->only_gains = !selector->is_timed && only_gains(rule, step);
         selector->from = rule->window.from;

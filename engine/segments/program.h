@@ -39,12 +39,12 @@ typedef struct Selector {
     bool is_timed;
     bool only_gains; /* No event that it takes can make the fact false. */
     Bound from;      /* Of the fact's window. */
+    uint32_t place;  /* Among those of its stream. */
 } Selector;
 
 typedef struct Fact {
     const Rule *rule;
     Selector *selectors; /* One for each step. */
-    uint32_t place;      /* Of its first selector among those of its stream. */
     Dependents dependents;
 } Fact;
 

@@ -1,13 +1,8 @@
 /* Sequences. The events of all steps are merged into one line, and each possible start is followed along it, latest
- * first. The state is a bit for each ordinary step that some choice of events has reached and nothing has cut off. */
+ * first. The state is a bit for each ordinary step that some choice of events has reached and nothing has cut off.
+ * A long history goes to an Automaton instead, which reads each event once. */
+#include "engine/segments/automaton.h"
 #include "engine/segments/profile.h"
-
-typedef struct Occurrence {
-    int64_t time_ns;
-    uint64_t same;
-    uint32_t steps;   /* The ordinary steps that it can be. */
-    uint32_t forbids; /* The ordinary steps after which it must not come. */
-} Occurrence;
 
 typedef struct Line {
     const Occurrence *items;
@@ -68,25 +63,89 @@ static Occurrence classify(const Fact *fact, const Cursor *cursor, int64_t now_n
     return occurrence;
 }
 
-static Line merge_line(Program *program, const Profile *profile, const Fact *fact, int64_t now_ns, int64_t *due_ns) {
+static Cursor *earliest(Cursor *cursors, size_t open) {
+    Cursor *next = cursors;
+    for (size_t i = 1; i < open; i++) next = comes_before(&cursors[i], next) ? &cursors[i] : next;
+    return next;
+}
+
+static Line merge_line(Program *program, const Fact *fact, Cursor *cursors, size_t open, int64_t now_ns,
+                       int64_t *due_ns) {
     const Rule *rule = fact->rule;
-    Cursor cursors[SEQUENCE_STEPS_MAX];
-    size_t open = open_cursors(program, profile, fact, bound_at(rule->window.from, now_ns), cursors);
     Buffer *merged = &program->scratch;
     merged->size = 0;
     while (open) {
-        Cursor *next = cursors;
-        for (size_t i = 1; i < open; i++) next = comes_before(&cursors[i], next) ? &cursors[i] : next;
+        Cursor *next = earliest(cursors, open);
         Occurrence occurrence = classify(fact, next, now_ns, due_ns);
         if (occurrence.steps | occurrence.forbids) buffer_append(merged, &occurrence, sizeof occurrence);
         if (++next->place == next->track->end) *next = cursors[--open];
     }
-    Line line = {(Occurrence *)merged->data, merged->size / sizeof(Occurrence),
-                 .ends_absent = rule->steps.items[rule->steps.count - 1].is_absent, .within_ns = rule->within_ns};
-    VEC_EACH (step, &rule->steps)
-        if (!step->is_absent) line.last_step = line.last_step ? line.last_step << 1 : 1;
-    return line;
+    return (Line){(Occurrence *)merged->data, merged->size / sizeof(Occurrence), sequence_last_step(rule),
+                  sequence_ends_absent(rule), rule->within_ns};
 }
+
+/* ---- Long histories ---- */
+
+static bool wants_automaton(const Fact *fact, const Cursor *cursors, size_t open) {
+    size_t records = 0;
+    for (size_t i = 0; i < open; i++) records += cursors[i].track->end - cursors[i].place;
+    TRY(records > UNINDEXED_RECORDS_MAX);
+    for (size_t step = 0; step < fact->rule->steps.count; step++) TRY(!fact->selectors[step].is_timed);
+    return true;
+}
+
+/* The fact's fold in a track. Its `end` is how far the automaton has read, and `count` says which automaton that was.
+ */
+static Fold *fold_of(const Program *program, const Fact *fact, const Cursor *cursor) {
+    const Selector *selector = fact->selectors;
+    while (selector->stream != cursor->track->stream) selector++;
+    return track_fold((Track *)cursor->track, program, selector);
+}
+
+/* Whether all that the automaton has read is still in place, and all that it has not comes later. A track that it read
+ * and that has no cursor now may have lost records to DELETE, so the number of cursors must be the same too. */
+static bool can_resume(const Program *program, const Fact *fact, const Cursor *cursors, size_t open) {
+    const Fold *first = fold_of(program, fact, cursors);
+    TRY(first->index && first->begin == open);
+    for (size_t i = 0; i < open; i++) {
+        const Fold *fold = fold_of(program, fact, &cursors[i]);
+        TRY(fold->count == first->count);
+        Cursor last_read = {cursors[i].track, cursors[i].layout, fold->end - 1};
+        for (size_t j = 0; j < open; j++) {
+            Cursor unread = {cursors[j].track, cursors[j].layout, fold_of(program, fact, &cursors[j])->end};
+            TRY(unread.place == unread.track->end || !comes_before(&unread, &last_read));
+        }
+    }
+    return true;
+}
+
+/* The automaton lives in the track of the first step, which has room for every start. */
+static Automaton *update_automaton(const Program *program, const Fact *fact, Cursor *cursors, size_t open) {
+    static _Atomic(uint32_t) automata_made;
+    bool resumes = can_resume(program, fact, cursors, open);
+    Fold *first = fold_of(program, fact, cursors);
+    if (!resumes) {
+        memory_free(first->index);
+        first->index = automaton_new(fact->rule, cursors->track->capacity);
+        first->begin = (uint32_t)open;
+        first->count = ++automata_made;
+    }
+    for (size_t i = open; i--;) {
+        Fold *fold = fold_of(program, fact, &cursors[i]);
+        if (resumes) cursors[i].place = MAX(cursors[i].place, fold->end);
+        fold->end = cursors[i].track->end;
+        fold->count = first->count;
+        if (cursors[i].place == fold->end) cursors[i] = cursors[--open];
+    }
+    while (open) {
+        Cursor *next = earliest(cursors, open);
+        automaton_add(first->index, classify(fact, next, 0, NULL));
+        if (++next->place == next->track->end) *next = cursors[--open];
+    }
+    return first->index;
+}
+
+/* ---- Short ones ---- */
 
 /* The starts after this one and before `tried_end` have failed. */
 static bool completes(const Line *line, size_t start, size_t tried_end) {
@@ -107,7 +166,12 @@ static bool completes(const Line *line, size_t start, size_t tried_end) {
 bool sequence_holds(Program *program, Profile *profile, const Fact *fact, int64_t now_ns, int64_t *due_ns,
                     Finding *finding) {
     Window window = fact->rule->window;
-    Line line = merge_line(program, profile, fact, now_ns, due_ns);
+    Cursor cursors[SEQUENCE_STEPS_MAX];
+    size_t open = open_cursors(program, profile, fact, bound_at(window.from, now_ns), cursors);
+    if (!open) return false;
+    if (!finding && wants_automaton(fact, cursors, open))
+        return automaton_holds(update_automaton(program, fact, cursors, open), now_ns, due_ns);
+    Line line = merge_line(program, fact, cursors, open, now_ns, due_ns);
     int64_t gain_ns = NEVER; /* When a start that does not count yet may come to. */
     size_t tried_end = line.count;
     for (size_t start = line.count; start--;) {

@@ -315,6 +315,44 @@ def test_members_and_changes_agree_with_the_model(directory: Path, seed: int) ->
             script, expected = f"SYSTEM SET FAKE TIME '{spell_time(world.dice.now)}';", []
 
 
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_a_long_history_agrees_with_a_pass_from_scratch(seed: int) -> None:
+    """Such an entity's sequences and distinct values are followed event by event, while segmentExplain starts anew."""
+    dice = Dice(seed)
+
+    def window() -> Rule:
+        return {"window": {"from": f"-{dice.randint(200, 400)}s", **dice.maybe(0.5, to=f"{dice.randint(-190, 5):+}s")}}
+
+    def sequence() -> Rule:
+        steps = [{"event": dice.choice(EVENTS), **dice.maybe(0.4 * bool(step), absent=True),
+                  **dice.maybe(0.7, where={"prop": "n", "op": "lt", "value": dice.choice((2, 10, 50))})}
+                 for step in range(dice.randint(2, 4))]
+        return {"sequence": steps, "within": f"{dice.choice((2, 10, 60))}s", **window(), **dice.maybe(0.5, same=["k"])}
+
+    rules = [sequence() for _ in range(60)] + [
+        {"event": "view", "agg": "uniq", "of": "n", "op": "gt", "value": dice.randint(60, 90), **window()}
+        for _ in range(20)]
+    script = f"SYSTEM SET FAKE TIME '{spell_time(START)}';" + SCHEMA.format(order="event_time", settings="")
+    script += "INSERT INTO entities VALUES (1, 'bot', '{}', 1, 0); INSERT INTO criteria (tenant_id, segment_id, rule) "
+    script += "VALUES " + ", ".join(f"(1, '{number}', {quoted(rule)})" for number, rule in enumerate(rules)) + ";"
+    for step in range(80):
+        rows = []
+        for _ in range(dice.randint(0, 60)):
+            dice.now += dice.random() < 0.5
+            time = dice.now - (dice.randint(1, 99) if dice.random() < 0.005 else 0)
+            properties = quoted({"n": dice.randrange(100), "k": dice.randrange(9)})
+            rows.append(f"(1, 'bot', '{dice.choice(EVENTS)}', {properties}, '{spell_time(time)}', {step})")
+        script += f"INSERT INTO events VALUES {', '.join(rows)};" * bool(rows)
+        script += f"DELETE FROM events WHERE serial = {step - 3} AND event = 'buy';" * (dice.random() < 0.1)
+        dice.now += dice.choice((0, 0, 1, 20))
+        if step % 10 == 0:  # A plain segment replaces the program, and leaves the histories.
+            script += f"INSERT INTO criteria (tenant_id, segment_id, rule) VALUES (1, 'p{step}', '{{\"all\":[]}}');"
+        script += f"""SYSTEM SET FAKE TIME '{spell_time(dice.now)}';
+            SELECT {step}, rule FROM criteria WHERE (segment_id IN (SELECT segment_id FROM audience))
+                != JSONExtractBool(segmentExplain('audience', 1, segment_id, 'bot'), 'member');"""
+    assert output_of("local", stdin=script + "SELECT count() > 50 FROM changes") == "1\n"
+
+
 FILTER_FUNCTIONS = """
 CREATE FUNCTION ordered AS (op, a, b) -> multiIf(op = 'eq', a = b, op = 'neq', a != b,
     op = 'gt', a > b, op = 'gte', a >= b, op = 'lt', a < b, op = 'lte', a <= b, 0);
