@@ -12,9 +12,11 @@ typedef struct __attribute__((packed)) Entry {
 } Entry;
 
 Block *block_new(size_t capacity) {
-    Block *block = memory_alloc(sizeof *block + capacity + PADDING_BYTES);
-    block->refs = 1;
-    block->capacity = capacity;
+    enum { MAPPED_BYTES_MIN = 4 << 20 }; /* From here on huge pages save most faults and misses of the TLB. */
+    Pages pages = {0};
+    if (capacity >= MAPPED_BYTES_MIN) pages_reserve(&pages, sizeof(Block) + capacity);
+    Block *block = pages.data ? pages.data : memory_alloc(sizeof *block + capacity + PADDING_BYTES);
+    *block = (Block){1, capacity, pages.bytes};
     return block;
 }
 
@@ -25,7 +27,11 @@ Block *block_share(Block *block) {
 
 void block_release(Block **block) {
     Block *dying = TAKE(*block);
-    if (dying && ref_drop(&dying->refs)) memory_free(dying);
+    if (!dying || !ref_drop(&dying->refs)) return;
+    if (dying->mapped_bytes)
+        pages_release(&(Pages){dying, dying->mapped_bytes});
+    else
+        memory_free(dying);
 }
 
 static void *block_reserve(Block **block, size_t used, size_t extra) {

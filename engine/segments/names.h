@@ -8,7 +8,7 @@
 /* Memory that a writer appends to while readers use what it held before. To grow, the writer moves to a new one. */
 typedef struct Block {
     RefCount refs;
-    size_t capacity;
+    size_t capacity, mapped_bytes;
     _Alignas(uint64_t) char bytes[];
 } Block;
 Block *block_new(size_t capacity);

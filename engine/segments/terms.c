@@ -29,6 +29,7 @@ typedef struct Sheet {
     size_t first_word, word_count;
     const uint32_t *row_starts; /* For each class. */
     const uint64_t *rows;
+    const uint64_t *chosen_row; /* Scratch for one evaluation. */
 } Sheet;
 
 /* The classes are: missing; NaN, or text that is no operand; and then each text, or for numbers each gap and operand.
@@ -265,20 +266,24 @@ bool terms_finish(Terms *terms, Error *err) {
 }
 
 TEMPLATE void and_words(uint64_t *restrict out, const uint64_t *restrict row, size_t count) {
-    for (size_t i = 0; i < count; i++) out[i] &= row[i];
+    typedef uint64_t Words __attribute__((vector_size(32), aligned(8)));
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) *(Words *)(out + i) &= *(const Words *)(row + i);
+    for (; i < count; i++) out[i] &= row[i];
 }
 
+/* With thousands of terms the rows do not fit the cache, so all are asked for before the first is used. */
 KERNEL void apply_indexes(const Terms *terms, const Value *values, uint64_t *out) {
     VEC_EACH (index, &terms->indexes) {
         size_t class = class_of(index, &values[index->property]);
         VEC_EACH (sheet, &index->sheets) {
-            const uint64_t *row = sheet->rows + sheet->row_starts[class];
-            if (sheet->word_count == SHEET_WORDS)
-                and_words(out + sheet->first_word, row, SHEET_WORDS);
-            else
-                and_words(out + sheet->first_word, row, sheet->word_count);
+            sheet->chosen_row = sheet->rows + sheet->row_starts[class];
+            __builtin_prefetch(sheet->chosen_row);
+            __builtin_prefetch(sheet->chosen_row + sheet->word_count - 1);
         }
     }
+    VEC_EACH (index, &terms->indexes)
+        VEC_EACH (sheet, &index->sheets) and_words(out + sheet->first_word, sheet->chosen_row, sheet->word_count);
 }
 
 void terms_evaluate(const Terms *terms, const Value *values, uint64_t *out) {
