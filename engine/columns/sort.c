@@ -37,7 +37,7 @@ typedef struct Sorter {
     uint64_t *words, *scratch;
 } Sorter;
 
-enum { STRING_DIGIT_BYTES = 7, RADIX_BITS_MAX = 11, FEW_ROWS = 32 };
+enum { STRING_DIGIT_BYTES = 7, RADIX_BITS_MAX = 11, FEW_ROWS = 32, NEAR_JOBS = 4, FAR_JOBS = 8 };
 
 static unsigned bits_for(uint64_t greatest) { return greatest ? 64 - (unsigned)__builtin_clzll(greatest) : 0; }
 
@@ -318,6 +318,21 @@ static void sort_by_comparing(Sorter *sorter, Job job) {
     queue_ties(sorter, job, 0);
 }
 
+/* Most jobs have two or three rows, whose strings would miss the cache one after another. So the offsets of a later
+ * job are asked for, and the bytes of a nearer one. */
+static void prefetch_strings(const Sorter *sorter, size_t jobs_ahead, bool are_bytes_wanted) {
+    if (sorter->jobs.count < jobs_ahead) return;
+    const Job *job = &sorter->jobs.items[sorter->jobs.count - jobs_ahead];
+    const Digit *digit = &sorter->digits.items[job->digit];
+    if (digit->kind != DIGIT_STRING) return;
+    const Column *column = digit->key.column;
+    for (size_t i = 0; i < MIN(job->count, (size_t)FEW_ROWS); i++) {
+        const uint64_t *offset = &column->offsets[sorter->rows[job->begin + i]];
+        __builtin_prefetch(are_bytes_wanted ? (const char *)column->data + *offset + job->string_offset
+                                            : (void *)offset);
+    }
+}
+
 Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows) {
     ASSERT(rows <= UINT32_MAX);
     Selection order = {NEW_ARRAY(uint32_t, rows), rows};
@@ -331,6 +346,8 @@ Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows) {
     if (sorter.digits.count) ARENA_PUSH(arena, &sorter.jobs, (Job){.count = rows});
     while (sorter.jobs.count) {
         Job job = sorter.jobs.items[--sorter.jobs.count];
+        prefetch_strings(&sorter, FAR_JOBS, false);
+        prefetch_strings(&sorter, NEAR_JOBS, true);
         if (sorter.digits.items[job.digit].kind == DIGIT_COMPARED)
             sort_by_comparing(&sorter, job);
         else
