@@ -43,7 +43,7 @@ static const Column *new_values(Column *const *pieces, size_t i) {
 static bool is_worth_coding(Column *const *pieces, size_t count, size_t rows) {
     size_t value_count = 0;
     for (size_t i = 0; i < count; i++) value_count += new_values(pieces, i) ? new_values(pieces, i)->rows : 0;
-    return pieces[0]->type->layout == LAYOUT_STRING && rows && value_count <= rows / 2;
+    return pieces[0]->type->layout == LAYOUT_STRING && rows && value_count <= rows * 2 / 3;
 }
 
 /* NULL if memory is too short for the dictionary. */
