@@ -1,6 +1,7 @@
 #include "engine/statements/definition.h"
 
 #include "engine/segments/segments.h"
+#include "engine/sql/format.h"
 #include "engine/views/staging.h"
 
 #include <glib.h>
@@ -202,7 +203,9 @@ static bool copy_from_table(const Planning *planning, AstCreate *create, Error *
     create->columns = model->columns;
     if (!create->engine) {
         create->engine = model->engine;
-        if (!create->settings.count) create->settings = model->settings;
+        if (!create->settings.count)
+            VEC_EACH (setting, &model->settings)
+                if (!names_a_secret(str_from(setting->name))) ARENA_PUSH(planning->arena, &create->settings, *setting);
     }
     if (!g_str_has_suffix(create->engine->name, "MergeTree")) return true;
     create->indexes = model->indexes;

@@ -7,6 +7,7 @@ sources += files(
   'insert.c',
   'insert_stream.c',
   'insert_values.c',
+  'kafka_tables.c',
   'pipeline.c',
   'processes.c',
   'query_log.c',

@@ -73,3 +73,8 @@ MUST_USE bool run_exchange(Run *run, const Planning *planning, Change *change, E
 MUST_USE bool run_truncate(Run *run, const Planning *planning, Change *change, Error *err);
 MUST_USE bool run_optimize(Run *run, const Planning *planning, Change *change, Error *err);
 MUST_USE bool run_alter(Run *run, const Planning *planning, Change *change, Error *err);
+
+/* ---- kafka_tables.c ---- */
+
+/* Before a change that the run has made is committed. */
+MUST_USE bool check_kafka_tables(const Run *run, const Catalog *before, const Catalog *after, Error *err);

@@ -185,7 +185,8 @@ static bool dispatch(Session *session, Run *run, Error *err) {
 
     AUTO(change) Change *change = change_begin(run->engine, run->exec.progress);
     Planning planning = planning_in(&run->planning, change);
-    return kinds[statement->kind].change(run, &planning, change, err) && change_commit(change, err);
+    return kinds[statement->kind].change(run, &planning, change, err) &&
+           check_kafka_tables(run, planning.catalog, change_catalog(change), err) && change_commit(change, err);
 }
 
 static bool run_statement(Session *session, Run *run, Error *err) {

@@ -62,6 +62,7 @@ bool kafka_section_add(KafkaSection *section, const char *name, const char *valu
     KafkaProperty property = {arena_text(arena, str_from(name)), arena_text(arena, str_from(value))};
     if (!strchr(name, '.') && strcmp(name, "log_level") != 0) g_strdelimit((char *)property.name, "_", '.');
     if (!strcmp(property.name, "metadata.broker.list")) property.name = BROKERS_PROPERTY;
+    if (!strcmp(property.name, "sasl.mechanisms")) property.name = "sasl.mechanism";
     if (is_fixed(property.name)) {
         error_set(err, ERR_INVALID_CONFIG_PARAMETER, "riffle sets %s itself", property.name);
         return WITH_HINT(err, "a table chooses its group and start with kafka_group_name and kafka_start_offset");
@@ -71,11 +72,14 @@ bool kafka_section_add(KafkaSection *section, const char *name, const char *valu
     return true;
 }
 
+static const char *last_value(const KafkaProperties *properties, const char *name, const char *otherwise) {
+    VEC_EACH (property, properties)
+        if (!strcmp(property->name, name)) otherwise = property->value;
+    return otherwise;
+}
+
 static const char *own_brokers(const KafkaSection *section) {
-    const char *brokers = NULL;
-    VEC_EACH (property, &section->properties)
-        if (!strcmp(property->name, BROKERS_PROPERTY)) brokers = property->value;
-    return brokers;
+    return last_value(&section->properties, BROKERS_PROPERTY, NULL);
 }
 
 static const KafkaSection *find_section(const KafkaSections *sections, const char *table) {
@@ -131,6 +135,18 @@ static void add_all(KafkaProperties *all, const KafkaProperty *more, size_t coun
     }
 }
 
+/* Kerberos needs no credential among the properties: it takes the ticket of the process. */
+static bool check_kerberos(const KafkaProperties *properties, Error *err) {
+    const char *protocol = last_value(properties, "security.protocol", "");
+    bool uses_sasl = !g_ascii_strcasecmp(protocol, "sasl_plaintext") || !g_ascii_strcasecmp(protocol, "sasl_ssl");
+    bool uses_kerberos = uses_sasl && !strcmp(last_value(properties, "sasl.mechanism", "GSSAPI"), "GSSAPI");
+    if (!uses_kerberos || last_value(properties, BROKERS_PROPERTY, NULL)) return true;
+    error_set(err, ERR_INVALID_CONFIG_PARAMETER,
+              "the SASL mechanism is GSSAPI, and no [kafka] section lists the table's brokers");
+    return WITH_HINT(err,
+                     "set kafka_sasl_mechanism; or, for Kerberos, list the brokers in a section's " BROKERS_PROPERTY);
+}
+
 bool kafka_properties_of(const Source *source, const KafkaSections *sections, Arena *arena, KafkaProperties *out,
                          Error *err) {
     const char *table = arena_printf(arena, "%s.%s", source->database, source->name);
@@ -146,6 +162,7 @@ bool kafka_properties_of(const Source *source, const KafkaSections *sections, Ar
     if (general && section_covers(general, sections, source->brokers))
         add_all(out, general->properties.items, general->properties.count, arena);
     if (own) add_all(out, own->properties.items, own->properties.count, arena);
+    TRY(check_kerberos(out, err));
     add_all(out, fixed, COUNT_OF(fixed), arena);
     add_all(out, &(KafkaProperty){BROKERS_PROPERTY, source->brokers}, 1, arena);
     return true;
