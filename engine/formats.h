@@ -33,10 +33,14 @@ typedef struct Refusals {
     void *context;
 } Refusals;
 
+typedef VEC(Str) RowSpans;
+
 /* Turns bytes into columns. One thread at a time. */
 typedef struct Decoder Decoder;
 struct Decoder {
-    size_t rows; /* Decoded and not yet taken. */
+    size_t rows;         /* Decoded and not yet taken. */
+    RowSpans *spans;     /* If the caller sets it, gets the bytes of each decoded row, unless the format is columnar. */
+    size_t header_bytes; /* Of the Kafka message that is being decoded, or was last. */
     InputTallies tallies;
     /* Decodes whole rows: a Kafka message, or a piece of a file. PADDING_BYTES after it can be read. A refused row adds
      * nothing, and its neighbours go through. False if `refusals` stopped it. */

@@ -119,7 +119,7 @@ static bool stage_delivery(Staging *staging, const Object *source, const Deliver
     TRY(staging_add_narrowing(staging, source, delivery->rows, &failures, err));
     for (size_t i = 0; i < failures.letters.count; i++)
         failures.letters.items[i].message = delivery->message_of_row(delivery->context, failures.failed_rows.items[i]);
-    dead_letters_shorten_repeats(&failures, source, delivery->rows);
+    TRY(dead_letters_cut_rows(&failures, source->source, staging->exec->engine, err));
     return staging_add_dead_letters(staging, source, delivery->dead_letters, delivery->dead_letter_count, err) &&
            staging_add_dead_letters(staging, source, failures.letters.items, failures.letters.count, err);
 }

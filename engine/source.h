@@ -86,12 +86,15 @@ typedef struct Message {
     int32_t partition;
     int64_t offset;
     Str key, value;
+    size_t row; /* From message_of_row: which of the rows decoded from `value` is meant. */
 } Message;
 
 typedef struct DeadLetter {
     Message message; /* Its value is the refused row, or the whole message if rows cannot be told apart. */
     const char *reason;
 } DeadLetter;
+/* A row of a message, with the message's header in front, so that it can be decoded alone. */
+Str dead_letter_value(Str header, Str row, Arena *arena);
 
 /* Rows, the refusals among them, and the positions after them. They become visible, and later durable, together. */
 typedef struct Delivery {

@@ -172,8 +172,10 @@ static bool refuse_row(DelimitedDecoder *decoder, FieldReader *reader, const cha
 KERNEL bool decode(Decoder *base, Str bytes, Refusals refusals) {
     DelimitedDecoder *decoder = (DelimitedDecoder *)base;
     Str rows = without_byte_order_mark(bytes);
+    base->header_bytes = 0;
     if (decoder->messages_have_headers && !delimited_read_header(decoder, &rows))
         return row_refuse(&decoder->builder, bytes, refusals);
+    base->header_bytes = decoder->messages_have_headers ? bytes.size - rows.size : 0;
     FieldReader reader = field_reader(rows, decoder->variant, decoder->separator);
     for (const char *start; (start = reader.at) < reader.end;) {
         reader.row_has_more = true;
@@ -181,7 +183,7 @@ KERNEL bool decode(Decoder *base, Str bytes, Refusals refusals) {
         if (((uint8_t)*start <= ' ' || *start == reader.separator) && skip_blank_row(decoder, &reader)) continue;
         row_begin(&decoder->builder);
         if (LIKELY(read_row(decoder, &reader) && !reader.fault))
-            row_commit(&decoder->builder);
+            row_commit(&decoder->builder, start, reader.at);
         else
             TRY(refuse_row(decoder, &reader, start, refusals));
     }

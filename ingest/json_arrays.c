@@ -68,8 +68,10 @@ static bool read_header(ArrayDecoder *decoder, Str *input) {
 KERNEL bool decode(Decoder *base, Str bytes, Refusals refusals) {
     ArrayDecoder *decoder = (ArrayDecoder *)base;
     Str rows = bytes;
+    base->header_bytes = 0;
     if (decoder->messages_have_headers && !read_header(decoder, &rows))
         return row_refuse(&decoder->json.builder, bytes, refusals);
+    base->header_bytes = bytes.size - rows.size;
     return json_decode_rows(&decoder->json, rows, refusals, '[', read_array);
 }
 

@@ -54,7 +54,7 @@ TEMPLATE bool json_decode_rows(JsonDecoder *decoder, Str input, Refusals refusal
         row_begin(&decoder->builder);
         const char *stop = LIKELY(*at == opener) ? read_row(decoder, at, end) : NULL;
         if (LIKELY(stop))
-            row_commit(&decoder->builder);
+            row_commit(&decoder->builder, at, stop);
         else
             TRY(stop = json_refuse_row(decoder, input, at, opener, refusals));
         at = stop + (*stop == '\n');

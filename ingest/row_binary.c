@@ -112,13 +112,15 @@ static bool decode(Decoder *base, Str bytes, Refusals refusals) {
     RowBinaryDecoder *decoder = (RowBinaryDecoder *)base;
     RowBuilder *builder = &decoder->builder;
     Reader in = {bytes};
+    base->header_bytes = 0;
     if (decoder->messages_have_headers && !read_header(decoder, &in))
         return refusals.refuse(refusals.context, bytes, &builder->why);
+    base->header_bytes = bytes.size - in.rest.size;
     while (in.rest.size) {
         Str rest = in.rest;
         row_begin(builder);
         if (read_row(decoder, &in, true)) {
-            row_commit(builder);
+            row_commit(builder, rest.data, rest.data + (rest.size - in.rest.size));
             continue;
         }
         /* A bad value costs its row; bad structure costs all that follows, where no row's start can be found. */

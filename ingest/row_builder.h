@@ -39,8 +39,9 @@ TEMPLATE void row_claim(RowBuilder *builder, Slot *slot) {
     builder->filled++;
 }
 
-/* Slots that were not claimed get their defaults. */
-TEMPLATE void row_commit(RowBuilder *builder) {
+/* Slots that were not claimed get their defaults. The row was read from the bytes between `begin` and `end`. */
+TEMPLATE void row_commit(RowBuilder *builder, const char *begin, const char *end) {
+    if (UNLIKELY(builder->base.spans)) VEC_PUSH(builder->base.spans, (Str){begin, (size_t)(end - begin)});
     if (UNLIKELY(builder->filled != builder->slot_count)) row_fill_gaps(builder);
     builder->base.tallies.unknown_keys.count += builder->skipped;
     builder->base.rows++;

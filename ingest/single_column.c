@@ -20,7 +20,7 @@ static bool decode_lines(Decoder *decoder, Str bytes, Refusals refusals) {
         row_begin(builder);
         row_claim(builder, builder->slots);
         if (builder->slots->kind != SLOT_UNWANTED) slot_put_string(builder->slots, decoder->rows, line);
-        row_commit(builder);
+        row_commit(builder, at, stop + (stop < end));
     }
     return true;
 }

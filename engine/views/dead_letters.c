@@ -1,11 +1,10 @@
 #include "engine/views/dead_letters.h"
 
 #include "engine/catalog/change_state.h"
+#include "engine/engine_state.h"
 #include "engine/json/write.h"
 #include "engine/views/staging_state.h"
 #include "engine/views/view.h"
-
-enum { REPEATED_KEY_BYTES_MAX = 256 }; /* A longer key is kept only with the first letter of its message. */
 
 const char dead_letters_definition[] =
     "CREATE TABLE system.dead_letter_queue (table_engine LowCardinality(String), "
@@ -25,6 +24,20 @@ static Column *add_column(Batch *given, const Table *table, const char *name, Ty
 
 static bool is_same_message(const Message *a, const Message *b) {
     return a->offset == b->offset && a->partition == b->partition && *a->topic && !strcmp(a->topic, b->topic);
+}
+
+/* A copy of a huge key or header with each of many rows would grow with the square of the message's size. */
+static bool is_worth_repeating(Str shared, Str row) {
+    enum { FREE_BYTES = 1024, BYTES_PER_ROW_BYTE = 64 };
+    return shared.size <= FREE_BYTES + BYTES_PER_ROW_BYTE * row.size;
+}
+
+Str dead_letter_value(Str header, Str row, Arena *arena) {
+    if (!header.size || !is_worth_repeating(header, row)) return row;
+    char *value = ARENA_ARRAY(arena, char, header.size + row.size);
+    memcpy(value, header.data, header.size);
+    memcpy(value + header.size, row.data, row.size);
+    return (Str){value, header.size + row.size};
 }
 
 bool staging_add_dead_letters(Staging *staging, const Object *origin, const DeadLetter *letters, size_t count,
@@ -52,7 +65,7 @@ bool staging_add_dead_letters(Staging *staging, const Object *origin, const Dead
         column_append_string(topics, str_from(letter->message.topic));
         column_append_integer(partitions, (uint64_t)letter->message.partition);
         column_append_integer(offsets, (uint64_t)letter->message.offset);
-        bool repeats_long_key = letter->message.key.size > REPEATED_KEY_BYTES_MAX && letter > letters &&
+        bool repeats_long_key = !is_worth_repeating(letter->message.key, letter->message.value) && letter > letters &&
                                 is_same_message(&letter->message, &letter[-1].message);
         column_append_string(keys, repeats_long_key ? STR("") : letter->message.key);
     }
@@ -95,12 +108,78 @@ static Str row_as_json(Arena *arena, const Object *origin, const Batch *rows, si
     return (Str){arena_text(arena, buffer_str(&text)), text.size};
 }
 
-void dead_letters_shorten_repeats(Narrowing *failures, const Object *origin, const Batch *rows) {
-    for (size_t i = failures->letters.count; i-- > 1;) {
-        Message *message = &failures->letters.items[i].message;
-        if (is_same_message(message, &failures->letters.items[i - 1].message))
-            message->value = row_as_json(failures->arena, origin, rows, failures->failed_rows.items[i]);
+static bool note_refusal(void *has_refusals, Str row, const Error *why) { return *(bool *)has_refusals = true; }
+
+static bool open_decoder(const Source *source, const bool *wanted, Decoder **out, Error *err) {
+    size_t header_bytes;
+    DecodeOptions options = {&source->declared, wanted, source->settings, STR("")};
+    return source->format->open(source->format, &options, out, &header_bytes, err);
+}
+
+typedef struct Cutting {
+    const Source *source;
+    const Engine *engine;
+    Arena *arena;
+    Decoder *decoder;
+} Cutting;
+
+/* A columnar format has no bytes that are one row's, so the row is encoded anew, with the columns that no view reads.
+ * If those cannot be decoded, only the first letter keeps the message, and none can be replayed. */
+static bool encode_rows(const Cutting *cutting, size_t row_count, DeadLetter *letters, size_t count, Error *err) {
+    const Source *source = cutting->source;
+    const OutputFormat *format;
+    AUTO(decoder) Decoder *decoder = NULL;
+    TRY(cutting->engine->host.find_output_format(source->format->name, &format, err) &&
+        open_decoder(source, NULL, &decoder, err));
+    decoder->decode(decoder, letters->message.value, (Refusals){note_refusal, &(bool){false}});
+    AUTO(batch) Batch *rows = decoder->take(decoder, NULL);
+    for (size_t i = 0; i < count; i++) {
+        Message *message = &letters[i].message;
+        if (rows->rows != row_count || message->row >= row_count) {
+            if (i) message->value = STR("");
+            continue;
+        }
+        AUTO(batch) Batch *row = batch_slice(rows, message->row, 1);
+        AUTO(encoder) Encoder *encoder = format->open(format, &source->declared, source->settings);
+        AUTO(buffer) Buffer bytes = {0};
+        encoder->begin(encoder, &bytes);
+        encoder->encode(encoder, row, &bytes);
+        encoder->end(encoder, &(RunStatistics){0}, &bytes);
+        message->value = (Str){arena_copy(cutting->arena, bytes.data, bytes.size), bytes.size};
     }
+    return true;
+}
+
+/* The letters are those of one message. */
+static bool cut_message(const Cutting *cutting, DeadLetter *letters, size_t count, Error *err) {
+    Decoder *decoder = cutting->decoder;
+    Str whole = letters->message.value;
+    AUTO(vec) RowSpans spans = {0};
+    bool has_refusals = false;
+    decoder->spans = &spans;
+    decoder->decode(decoder, whole, (Refusals){note_refusal, &has_refusals});
+    decoder->spans = NULL;
+    AUTO(batch) Batch *rows = decoder->take(decoder, NULL);
+    bool is_one_row = has_refusals ? cutting->source->streams_errors : rows->rows == 1;
+    if (is_one_row && count == 1) return true;
+    if (letters[count - 1].message.row >= spans.count) return encode_rows(cutting, rows->rows, letters, count, err);
+    Str header = str_slice(whole, 0, decoder->header_bytes);
+    for (size_t i = 0; i < count; i++)
+        letters[i].message.value = dead_letter_value(header, spans.items[letters[i].message.row], cutting->arena);
+    return true;
+}
+
+bool dead_letters_cut_rows(Narrowing *failures, const Source *source, const Engine *engine, Error *err) {
+    if (!failures->letters.count) return true;
+    AUTO(decoder) Decoder *decoder = NULL;
+    TRY(open_decoder(source, source->wanted, &decoder, err));
+    Cutting cutting = {source, engine, failures->arena, decoder};
+    DeadLetter *letters = failures->letters.items;
+    for (size_t first = 0, end = 1; first < failures->letters.count; first = end++) {
+        while (end < failures->letters.count && is_same_message(&letters[end].message, &letters[first].message)) end++;
+        TRY(cut_message(&cutting, letters + first, end - first, err));
+    }
+    return true;
 }
 
 bool change_set_aside(Change *change, const Object *origin, const Batch *rows, Narrowing *failures, Error *err) {

@@ -25,9 +25,9 @@ MUST_USE bool narrow_down(Narrowing *narrowing, const Batch *rows, Error *err);
 MUST_USE bool staging_add_narrowing(Staging *staging, const Object *origin, const Batch *rows, Narrowing *failures,
                                     Error *err);
 
-/* Of the letters from one message only the first keeps its bytes, and the others show their row as JSON: a copy for
- * each would grow with the square of the message's size. */
-void dead_letters_shorten_repeats(Narrowing *failures, const Object *origin, const Batch *rows);
+/* Replaces each letter's whole message with only its row, still in the table's format. The message's other rows were
+ * taken, and must not be replayed. */
+MUST_USE bool dead_letters_cut_rows(Narrowing *failures, const Source *source, const Engine *engine, Error *err);
 /* Inserts a dead letter for each row that failed, showing it as JSON. `rows` has the declared columns of `origin`. */
 MUST_USE bool change_set_aside(Change *change, const Object *origin, const Batch *rows, Narrowing *failures,
                                Error *err);

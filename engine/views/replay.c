@@ -38,8 +38,7 @@ static bool is_from_table(const Replay *replay, const Batch *letters, size_t row
 
 static bool stop_decoding(void *context, Str row, const Error *why) { return false; }
 
-/* A letter that holds several rows is a whole message of which a view refused one. The others have been taken, and
- * nothing says which they are, so it stays. */
+/* A letter that holds several rows stays: nothing says that none of them was taken. */
 static Batch *decode_letters(Replay *replay, Granule *letters) {
     Decoder *decoder = replay->decoder;
     size_t count = letters->rows->rows;

@@ -59,6 +59,7 @@ static bool refuse_row(void *context, Str row, const Error *why) {
     Refusal refusal = {.message = decoding->message,
                        .start = (size_t)(row.data - inbox->bytes.data),
                        .bytes = row.size,
+                       .header_bytes = inbox->decoder->header_bytes,
                        .reason = arena_text(inbox->arena, str_from(error_text(why).text))};
     bool goes_on = ++decoding->refusals < REFUSALS_PER_MESSAGE_MAX && !inbox->source->streams_errors;
     if (!goes_on) refusal.bytes = message->start + message->value_bytes - refusal.start;
@@ -69,6 +70,7 @@ static bool refuse_row(void *context, Str row, const Error *why) {
 __attribute__((cold)) static void refuse_short_message(Decoding *decoding, Str value) {
     Error why;
     error_set(&why, ERR_INCORRECT_DATA, "the message is shorter than kafka_schema_registry_skip_bytes");
+    decoding->inbox->decoder->header_bytes = 0;
     refuse_row(decoding, value, &why);
 }
 
@@ -173,7 +175,10 @@ DeadLetterList inbox_dead_letters(Inbox *inbox) {
     if (inbox->source->streams_errors) return letters;
     VEC_EACH (refusal, &inbox->refusals) {
         DeadLetter letter = {.message = inbox_message(inbox, refusal->message), .reason = refusal->reason};
-        letter.message.value = (Str){inbox->bytes.data + refusal->start, refusal->bytes};
+        Str header = {letter.message.value.data + MIN(inbox->source->skip_bytes, letter.message.value.size),
+                      refusal->header_bytes};
+        letter.message.value =
+            dead_letter_value(header, (Str){inbox->bytes.data + refusal->start, refusal->bytes}, inbox->arena);
         ARENA_PUSH(inbox->arena, &letters, letter);
     }
     return letters;

@@ -23,7 +23,7 @@ typedef struct StoredMessage {
 } StoredMessage;
 
 typedef struct Refusal {
-    size_t message, start, bytes;
+    size_t message, start, bytes, header_bytes;
     const char *reason;
 } Refusal;
 

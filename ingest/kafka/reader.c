@@ -77,6 +77,7 @@ static Message blame_row(void *context, size_t row) {
     size_t index = inbox_message_of_row(&reader->inbox, row);
     Message message = inbox_message(&reader->inbox, index);
     message.value = str_slice(message.value, reader->inbox.source->skip_bytes, message.value.size);
+    message.row = row - (index ? reader->inbox.messages.items[index - 1].rows_end : 0);
     Cursor *cursor = cursor_of_message(reader, index);
     cursor->counts.dead_letters++;
     g_snprintf(cursor->last_refusal.text, REASON_BYTES, "offset %" PRId64 ": a view failed on a row", message.offset);

@@ -113,12 +113,42 @@ def test_replaying_dead_letters(daemon: Daemon, topic: Topic) -> None:
     daemon.sql(f"CREATE OR REPLACE TABLE source (n UInt16) ENGINE = {topic.engine()}")
     assert daemon.sql(replay) == "2\t3\n"
     daemon.sql("DROP TABLE picky")
-    assert daemon.sql(replay) == "1\t2\n"
+    assert daemon.sql(replay) == "2\t1\n"
     daemon.sql("""ALTER TABLE system.dead_letter_queue UPDATE raw_message = '{"n":9}' WHERE kafka_offset = 3""")
-    assert daemon.sql(replay) == "1\t1\n"
-    assert daemon.sql("SELECT * FROM rows ORDER BY n") == "".join(
-        f"{n}\t{offset}\tk\n" for n, offset in [(0, 2), (1, 0), (2, 4), (3, 5), (9, 3), (300, 1), (400, 5)])
-    assert daemon.sql("SELECT kafka_offset FROM system.dead_letter_queue") == "4\n"
+    assert daemon.sql(replay) == "1\t0\n"
+    assert daemon.sql("SELECT * FROM rows ORDER BY n, offset") == "".join(
+        f"{n}\t{offset}\tk\n" for n, offset in [(0, 2), (0, 4), (1, 0), (2, 4), (3, 5), (9, 3), (300, 1), (400, 5)])
+    assert daemon.sql("SELECT kafka_offset FROM system.dead_letter_queue") == ""
+
+
+@pytest.mark.parametrize("form", ["JSONEachRow", "CSV", "TSVWithNames", "JSONCompactEachRowWithNamesAndTypes",
+                                  "RowBinaryWithNamesAndTypes", "Native"])
+def test_replay_gives_each_row_of_a_message_once_and_whole(daemon: Daemon, topic: Topic, form: str) -> None:
+    topic.create()
+    rows = "SELECT number AS n, concat('s', toString(n)) AS s FROM numbers(5)"
+    daemon.sql(f"""CREATE TABLE source (n UInt64, s String)
+            ENGINE = {topic.engine("kafka_max_rows_per_message = 5").replace("JSONEachRow", form)};
+        CREATE TABLE rows (n UInt64, s String) ENGINE = MergeTree ORDER BY n;
+        CREATE MATERIALIZED VIEW copy TO rows AS SELECT n FROM source WHERE intDiv(1, n % 2);
+        INSERT INTO source {rows}""")
+    daemon.wait_for_answer("SELECT count() FROM system.dead_letter_queue", "3\n")
+    daemon.sql("ALTER TABLE copy MODIFY QUERY SELECT n, s FROM source")
+    assert daemon.sql("SYSTEM REPLAY DEAD LETTERS source") == "3\t0\n"
+    assert daemon.sql("SELECT * FROM rows ORDER BY n") == "0\ts0\n1\t\n2\ts2\n3\t\n4\ts4\n"
+
+
+@pytest.mark.parametrize("form, kind, message", [("LineAsString", "String", "1\nx\ny"),
+                                                 ("CSVWithNames", "UInt8", "n\n1\nx\ny")])
+def test_replaying_lines(daemon: Daemon, topic: Topic, form: str, kind: str, message: str) -> None:
+    topic.create()
+    topic.send([message])
+    engine = topic.engine().replace("JSONEachRow", form)
+    daemon.sql(f"""CREATE TABLE source (n {kind}) ENGINE = {engine}; CREATE TABLE rows (n String) ENGINE = Memory;
+        CREATE MATERIALIZED VIEW copy TO rows AS SELECT n FROM source WHERE toUInt8(n)""")
+    daemon.wait_for_answer("SELECT count() FROM system.dead_letter_queue", "2\n")
+    daemon.sql(f"""ALTER TABLE copy MODIFY QUERY SELECT n FROM source;
+        CREATE OR REPLACE TABLE source (n String) ENGINE = {engine}; SYSTEM REPLAY DEAD LETTERS source""")
+    assert daemon.sql("SELECT n FROM rows ORDER BY n") == "1\nx\ny\n"
 
 
 def test_a_backup_catches_up_and_stays_silent(directory: Path, topic: Topic) -> None:

@@ -97,17 +97,17 @@ START_TEST(an_abandoned_change_frees_the_state_that_it_spoiled) {
 END_TEST
 
 START_TEST(a_message_is_kept_once_however_many_of_its_rows_fail) {
-    static const char message[100000];
+    AUTO(buffer) Buffer message = {0};
+    for (size_t i = 0; i < 200; i++) buffer_printf(&message, "1,1,1%94s\n", "");
     Error err;
     AUTO(world) World world = world_new(1);
     start(&world, SOURCE "CREATE MATERIALIZED VIEW v ENGINE = MergeTree ORDER BY () AS"
                          "  SELECT intDiv(1, value - value) AS n FROM source");
-    ASSERT_OK(world_deliver(&world, (EventRange){0, 400, 200, {message, sizeof message}, STR("")}, &err) ==
-              DELIVERY_DONE);
+    ASSERT_OK(world_deliver(&world, (EventRange){0, 400, 200, buffer_str(&message), STR("")}, &err) == DELIVERY_DONE);
     assert_answer(&world,
-                  "SELECT count(), countIf(length(raw_message) = 100000), countIf(JSONHas(raw_message, 'value')),"
+                  "SELECT count(), countIf(length(raw_message) = 20000), countIf(length(raw_message) = 100),"
                   "  countIf(kafka_key != '') FROM system.dead_letter_queue",
-                  "400\t2\t398\t2\n");
+                  "400\t0\t400\t2\n");
 }
 END_TEST
 

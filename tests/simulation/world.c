@@ -64,7 +64,12 @@ bool world_run(World *world, const char *sql, Buffer *out, Error *err) {
 
 static Message message_of_row(void *context, size_t row) {
     const EventRange *range = context;
-    return (Message){"t", 0, range->begin + (int64_t)(row / range->message_rows), range->message, range->message};
+    return (Message){"t",
+                     0,
+                     range->begin + (int64_t)(row / range->message_rows),
+                     range->message,
+                     range->message,
+                     row % range->message_rows};
 }
 
 DeliveryOutcome world_deliver(World *world, EventRange range, Error *err) {
