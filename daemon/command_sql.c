@@ -36,8 +36,15 @@ static void remote_release(Remote *remote) {
     buffer_release(&remote->target);
 }
 
-static bool set_remotely(void *remote, const char *name, Str value, Error *err) {
-    http_target_add(&((Remote *)remote)->target, name, value);
+/* A parameter lasts for one request, so it goes with each. */
+static bool set_remotely(void *context, const char *name, Str value, Error *err) {
+    Remote *remote = context;
+    AUTO(memory) char *passing =
+        memory_copy_text(str_slice(buffer_str(&remote->target), remote->lasting_target_bytes, remote->target.size));
+    remote->target.size = remote->lasting_target_bytes;
+    http_target_add(&remote->target, name, value);
+    remote->lasting_target_bytes = remote->target.size;
+    buffer_append_text(&remote->target, passing);
     return true;
 }
 

@@ -27,7 +27,7 @@ typedef struct Request {
     bool read_only;
     Progress *progress;      /* May be NULL. */
     const char *query_id;    /* For system.processes and KILL QUERY. May be NULL. */
-    const Setting *settings; /* On top of the session's, for this request alone. */
+    const Setting *settings; /* With param_x. On top of the session's, for this request alone. */
     size_t setting_count;
 
     void *context;

@@ -97,6 +97,8 @@ void queries_check_clients(Queries *queries) {
     }
 }
 
+bool queries_sweep_sessions(Queries *queries) { return sessions_sweep(queries->host.sessions); }
+
 static enum MHD_Result add_argument(void *statement, enum MHD_ValueKind kind, const char *name, size_t name_bytes,
                                     const char *value, size_t value_bytes) {
     if (name_bytes) http_statement_add(statement, name, (Str){value ? value : "", value_bytes});

@@ -17,6 +17,7 @@ void queries_release(Queries **queries); /* After all calls have ended. */
 void queries_resume(Queries *queries);
 /* Cancels the statements whose clients have gone, which a suspended connection does not notice. */
 void queries_check_clients(Queries *queries);
+bool queries_sweep_sessions(Queries *queries); /* As sessions_sweep. */
 
 QueryCall *query_call_begin(Queries *queries, struct MHD_Connection *connection, const User *user, bool read_only,
                             bool is_pinot);

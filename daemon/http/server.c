@@ -67,7 +67,7 @@ static void on_client_check(uv_timer_t *timer) {
     HttpServer *server = timer->data;
     visitors_drop_late(server->visitors);
     queries_check_clients(server->queries);
-    if (!server->connection_count) uv_timer_stop(timer);
+    if (!queries_sweep_sessions(server->queries) && !server->connection_count) uv_timer_stop(timer);
     run_daemon(server);
 }
 
@@ -166,7 +166,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     }
     *socket_context = state = NEW(Connection);
     state->visitor = visitor_new(server->visitors, connection);
-    if (!server->connection_count++)
+    server->connection_count++;
+    if (!uv_is_active((uv_handle_t *)&server->client_check))
         uv_timer_start(&server->client_check, on_client_check, CLIENT_CHECK_INTERVAL_MS, CLIENT_CHECK_INTERVAL_MS);
 }
 

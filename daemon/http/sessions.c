@@ -44,17 +44,27 @@ static gboolean has_expired(void *id, void *kept_session, void *now_ms) {
     return !kept->is_borrowed && kept->expiry_ms <= *(int64_t *)now_ms;
 }
 
-static char *key_text(SessionKey key) { return g_strconcat(key.user->name, "\n", key.id, NULL); }
-
-bool sessions_borrow(Sessions *sessions, SessionKey key, bool must_exist, Session **out, Error *err) {
-    g_autofree char *id = key_text(key);
+bool sessions_sweep(Sessions *sessions) {
     int64_t now_ms = monotonic_ms();
     LOCK(&sessions->mutex);
     if (now_ms >= sessions->next_sweep_ms) {
         g_hash_table_foreach_remove(sessions->by_id, has_expired, &now_ms);
         sessions->next_sweep_ms = now_ms + MS_PER_SECOND;
     }
+    return g_hash_table_size(sessions->by_id);
+}
+
+static char *key_text(SessionKey key) { return g_strconcat(key.user->name, "\n", key.id, NULL); }
+
+bool sessions_borrow(Sessions *sessions, SessionKey key, bool must_exist, Session **out, Error *err) {
+    g_autofree char *id = key_text(key);
+    int64_t now_ms = monotonic_ms();
+    LOCK(&sessions->mutex);
     KeptSession *kept = g_hash_table_lookup(sessions->by_id, id);
+    if (kept && has_expired(id, kept, &now_ms)) {
+        g_hash_table_remove(sessions->by_id, id);
+        kept = NULL;
+    }
     if (kept && kept->is_borrowed)
         return FAIL(err, ERR_SESSION_IS_LOCKED, "session %s is running another statement",
                     excerpt(str_from(key.id)).text);

@@ -18,3 +18,5 @@ void sessions_release(Sessions **sessions); /* None may be borrowed. */
 MUST_USE bool sessions_borrow(Sessions *sessions, SessionKey key, bool must_exist, Session **out, Error *err);
 /* It ends after that long without use; at once for 0. */
 void sessions_give_back(Sessions *sessions, SessionKey key, int64_t timeout_seconds);
+/* Frees those that have ended, and says whether any is left. Call it often. */
+bool sessions_sweep(Sessions *sessions);

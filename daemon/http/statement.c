@@ -122,16 +122,12 @@ static bool read_script(const HttpStatement *statement, Body *body, Buffer *text
            FAIL(err, ERR_SYNTAX_ERROR, "a statement has at most %d MiB", STATEMENT_BYTES_MAX >> 20);
 }
 
-/* The database and the values of {name:Type} stay with the session. Settings are for this request. */
+/* The database stays with the session. Settings and the values of {name:Type} are for this request. */
 static bool apply_parameters(const HttpStatement *statement, Session *session, Request *request, Error *err) {
     Setting *settings = ARENA_ARRAY(statement->arena, Setting, statement->parameters.count);
     request->settings = settings;
-    VEC_EACH (parameter, &statement->parameters) {
-        if (g_str_has_prefix(parameter->name, "param_"))
-            TRY(session_set(session, parameter->name, parameter->value, err));
-        else if (!g_strv_contains(protocol_parameters, parameter->name))
-            settings[request->setting_count++] = *parameter;
-    }
+    VEC_EACH (parameter, &statement->parameters)
+        if (!g_strv_contains(protocol_parameters, parameter->name)) settings[request->setting_count++] = *parameter;
     Str database = find_parameter(statement, "database", "");
     return !database.size || session_use(session, database.data, err);
 }

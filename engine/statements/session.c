@@ -8,7 +8,7 @@
 #include <glib.h>
 #include <math.h>
 
-enum { PARAMETERS_MAX = 1024 };
+enum { PARAMETERS_MAX = 1024, SET_PARAMETER_BYTES_MAX = 64 << 10 };
 static const char parameter_prefix[] = "param_";
 
 typedef struct Parameter {
@@ -22,6 +22,7 @@ struct Session {
     Settings settings;
     const User *user;
     VEC(Parameter) parameters;
+    const Request *request; /* While it runs. */
 };
 
 Session *session_new_for(Engine *engine, const User *user) {
@@ -64,13 +65,23 @@ static Parameter *find_parameter(const Session *session, const char *name) {
     return NULL;
 }
 
-static bool give_parameter(void *session, const char *name, Str *value) {
+static const char *parameter_name(const char *setting) {
+    return g_str_has_prefix(setting, parameter_prefix) ? setting + strlen(parameter_prefix) : NULL;
+}
+
+static bool give_parameter(void *context, const char *name, Str *value) {
+    const Session *session = context;
+    for (size_t i = session->request->setting_count; i--;) {
+        *value = session->request->settings[i].value;
+        if (!g_strcmp0(parameter_name(session->request->settings[i].name), name)) return true;
+    }
     const Parameter *parameter = find_parameter(session, name);
     if (parameter) *value = buffer_str(&parameter->value);
     return parameter;
 }
 
 static bool set_parameter(Session *session, const char *name, Str value, Error *err) {
+    MEMORY_USE(MEMORY_FOR_QUERIES);
     TRY(memory_admit(value.size, 1, err));
     if (!find_parameter(session, name)) {
         if (session->parameters.count == PARAMETERS_MAX)
@@ -78,14 +89,13 @@ static bool set_parameter(Session *session, const char *name, Str value, Error *
         VEC_PUSH(&session->parameters, (Parameter){memory_copy_text(str_from(name))});
     }
     Buffer *stored = &find_parameter(session, name)->value;
-    stored->size = 0;
+    buffer_release(stored);
     buffer_append_str(stored, value);
     return true;
 }
 
 bool session_set(Session *session, const char *name, Str value, Error *err) {
-    if (g_str_has_prefix(name, parameter_prefix))
-        return set_parameter(session, name + strlen(parameter_prefix), value, err);
+    if (parameter_name(name)) return set_parameter(session, parameter_name(name), value, err);
     AUTO(memory) char *text = memory_copy_text(value);
     return settings_set(&session->settings, name, &(Literal){LITERAL_STRING, .text = {text, value.size}}, err);
 }
@@ -100,6 +110,16 @@ static bool apply_settings(const Engine *engine, Settings *settings, const AstSe
     return true;
 }
 
+/* What a session keeps is charged to no statement. */
+static bool check_room_for_parameter(const Session *session, const char *name, Str value, Error *err) {
+    size_t bytes = strlen(name) + value.size;
+    VEC_EACH (other, &session->parameters)
+        if (strcmp(other->name, name) != 0) bytes += strlen(other->name) + other->value.size;
+    if (bytes <= SET_PARAMETER_BYTES_MAX) return true;
+    error_set(err, ERR_BAD_ARGUMENTS, "a session keeps at most %d KiB of parameters", SET_PARAMETER_BYTES_MAX >> 10);
+    return WITH_HINT(err, "send a larger value with each request, or with --param");
+}
+
 /* The run has shown that the new values are valid. */
 static bool run_set(Session *session, const Run *run, Error *err) {
     VEC_EACH (setting, &run->statement->settings) {
@@ -111,6 +131,7 @@ static bool run_set(Session *session, const Run *run, Error *err) {
             format_literal(&text, &setting->value);
         else
             buffer_append_str(&text, setting->value.text);
+        TRY(check_room_for_parameter(session, parameter_name(setting->name), buffer_str(&text), err));
         TRY(session_set(session, setting->name, buffer_str(&text), err));
     }
     return apply_settings(run->engine, &session->settings, &run->statement->settings, err);
@@ -224,7 +245,8 @@ static bool run_script(Session *session, const Request *request, Error *err) {
         Run run = {session->engine, request, &script, .arena = arena, .settings = session->settings};
         run.started_ns = run_elapsed_ns(&run);
         for (const Setting *each = request->settings; each && each < request->settings + request->setting_count; each++)
-            TRY(settings_set(&run.settings, each->name, &(Literal){LITERAL_STRING, .text = each->value}, err));
+            if (!parameter_name(each->name))
+                TRY(settings_set(&run.settings, each->name, &(Literal){LITERAL_STRING, .text = each->value}, err));
         TRY(parse_statement(&script, arena, &run.statement, err));
         if (run.statement) TRY(run_statement(session, &run, err));
     }
@@ -232,7 +254,10 @@ static bool run_script(Session *session, const Request *request, Error *err) {
 }
 
 bool session_run(Session *session, const Request *request, Error *err) {
-    if (run_script(session, request, err)) return true;
+    session->request = request;
+    bool succeeded = run_script(session, request, err);
+    session->request = NULL;
+    if (succeeded) return true;
     error_locate(err, request->origin, request->script);
     return false;
 }

@@ -52,6 +52,14 @@ def test_a_requests_settings_do_not_stay_in_its_session(daemon: Daemon) -> None:
     assert ask(daemon, b"SELECT * FROM numbers(3)", session_id="s", session_check=1).read() == b"1\n2\n"
 
 
+def test_a_session_keeps_only_small_parameters_from_set(daemon: Daemon) -> None:
+    assert ask(daemon, b"SELECT {x:UInt8}", session_id="s", param_x=1).read() == b"1\n"
+    assert ask(daemon, b"SELECT {x:UInt8}", session_id="s").status != 200
+    assert ask(daemon, b"SET param_x = '%s'" % (b"x" * 40_000), session_id="s").status == 200
+    assert b"64 KiB" in ask(daemon, b"SET param_y = '%s'" % (b"y" * 40_000), session_id="s").read()
+    assert ask(daemon, b"SELECT length({x:String})", session_id="s").read() == b"40000\n"
+
+
 def test_an_idle_session_ends(daemon: Daemon) -> None:
     ask(daemon, b"SELECT 1", session_id="s", session_timeout=1)
     used_at = daemon.status()["uptime_seconds"]  # Asking for the session itself would renew it.
