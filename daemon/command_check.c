@@ -4,6 +4,7 @@
 #include "daemon/pipeline_files.h"
 #include "daemon/streams.h"
 #include "engine/operations.h"
+#include "sinks/kafka/transaction.h"
 #include "sinks/parts/verify.h"
 
 #include <errno.h>
@@ -42,11 +43,38 @@ static bool check_data(const Config *config, Error *err) {
     return WITH_HINT(err, "say what to check with --config, --pipeline or --data-dir");
 }
 
-/* A daemon would start, but that source would only wait. */
-static bool check_sources(Engine *engine, const Config *config, Error *err) {
-    AUTO(source_list) SourceList list = engine_sources(engine);
-    KafkaProperties properties;
-    VEC_EACH (source, &list.sources) TRY(kafka_properties_of(*source, &config->kafka, config->arena, &properties, err));
+static bool check_clients(const Source *table, const KafkaSections *sections, Error *err) {
+    return kafka_check_reading(table, sections, err) &&
+           (link_check(table, sections, err) || WITH_CONTEXT(err, "for writing"));
+}
+
+/* Tries it on a table that brings whatever part of a login the section leaves out. */
+static bool check_section(const KafkaSection *section, const Config *config, Error *err) {
+    KafkaProperty login[] = {{"sasl.mechanism", "PLAIN"}, {"sasl.username", "user"}, {"sasl.password", "password"}};
+    const char *brokers = kafka_section_brokers(section, &config->kafka);
+    g_auto(GStrv) names = g_strsplit(section->table ? section->table : ".", ".", 2);
+    Source table = {.database = names[0],
+                    .name = names[1],
+                    .brokers = brokers ? brokers : "",
+                    .properties = {login, COUNT_OF(login)}};
+    return check_clients(&table, &config->kafka, err) ||
+           WITH_CONTEXT(err, "[kafka%s%s]", section->table ? " " : "", section->table ? section->table : "");
+}
+
+/* A daemon would start, but those tables would only wait. */
+static bool check_kafka(Engine *engine, const Config *config, Error *err) {
+    AUTO(source_list) SourceList list = engine_kafka_tables(engine);
+    VEC_EACH (section, &config->kafka) {
+        TRY(check_section(section, config, err));
+        bool is_used = !section->table;
+        VEC_EACH (table, &list.sources)
+            is_used |=
+                !g_strcmp0(section->table, arena_printf(config->arena, "%s.%s", (*table)->database, (*table)->name));
+        if (!is_used) printf("%s: [kafka %s] names no Kafka table\n", flags.config, section->table);
+    }
+    VEC_EACH (table, &list.sources)
+        TRY(check_clients(*table, &config->kafka, err) ||
+            WITH_CONTEXT(err, "table %s.%s", (*table)->database, (*table)->name));
     return true;
 }
 
@@ -60,7 +88,7 @@ static bool check_pipeline(const Config *config, Error *err) {
     if (flags.config) TRY(engine_take_role(engine, config->shard, config->is_replica, err));
     if (config->pipelines.count)
         TRY(pipeline_files_apply(engine, config->pipelines.items, config->pipelines.count, err));
-    TRY(check_sources(engine, config, err));
+    TRY(check_kafka(engine, config, err));
     VEC_EACH (path, &config->pipelines) printf("%s: would apply\n", *path);
     return true;
 }

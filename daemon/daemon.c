@@ -66,6 +66,9 @@ static void on_committed(void *daemon) { producers_note_commit(((Daemon *)daemon
 static bool seek(void *daemon, const Source *source, const Seek *to, Error *err) {
     return kafka_seek(((Daemon *)daemon)->kafka, source, to, err);
 }
+static bool check_source(void *daemon, const Source *source, Error *err) {
+    return kafka_check_reading(source, &((Daemon *)daemon)->config->kafka, err);
+}
 static void describe_consumers(void *daemon, const Schema *schema, Batch *rows) {
     kafka_describe_consumers(((Daemon *)daemon)->kafka, schema, rows);
 }
@@ -111,6 +114,7 @@ static bool open_engine(Daemon *daemon, Error *err) {
     HostOptions options = daemon_host_options(config);
     options.context = daemon;
     options.seek = seek;
+    options.check_source = check_source;
     options.committed = on_committed;
     options.sources_changed = on_sources_changed;
     options.describe_consumers = describe_consumers;

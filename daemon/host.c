@@ -72,6 +72,11 @@ static bool seek(void *context, const Source *source, const Seek *to, Error *err
     return options->seek(options->context, source, to, err);
 }
 
+static bool check_source(void *context, const Source *source, Error *err) {
+    const HostOptions *options = &((Host *)context)->options;
+    return options->check_source(options->context, source, err);
+}
+
 static void notify(void *context, EngineEvent event) {
     Host *host = context;
     switch (event) {
@@ -117,6 +122,7 @@ bool host_reopen(Host *host, Error *err) {
         .notify = notify,
         .describe_consumers = describe_consumers,
         .seek = options->seek ? seek : NULL,
+        .check_source = options->check_source ? check_source : NULL,
         .place_backup = options->data_dir ? place_backup : NULL,
     };
     return engine_open(&lent, &host->engine, err);

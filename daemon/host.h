@@ -22,6 +22,7 @@ typedef struct HostOptions {
     void (*committed)(void *context);
     void (*describe_consumers)(void *context, const Schema *schema, Batch *rows);
     bool (*seek)(void *context, const Source *source, const Seek *seek, Error *err);
+    bool (*check_source)(void *context, const Source *source, Error *err);
 } HostOptions;
 
 typedef struct Host Host;

@@ -37,6 +37,8 @@ typedef struct EngineHost {
     void (*describe_consumers)(void *context, const Schema *schema, Batch *rows);
     /* SYSTEM SEEK, which ends in engine_move_positions. NULL refuses it. */
     bool (*seek)(void *context, const Source *source, const Seek *seek, Error *err);
+    /* Whether a client could be made for a Kafka table that a statement defines. Asks no broker. May be NULL. */
+    bool (*check_source)(void *context, const Source *source, Error *err);
     /* The directory that BACKUP TO means by `path`, which the caller frees. NULL refuses it. */
     bool (*place_backup)(void *context, const char *path, char **out, Error *err);
 } EngineHost;

@@ -11,14 +11,17 @@
 #include <inttypes.h>
 #include <time.h>
 
-SourceList engine_sources(Engine *engine) {
+static SourceList list_tables(Engine *engine, bool only_read) {
     AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
     SourceList list = {.catalog = catalog_retain(snapshot->catalog)};
     VEC_EACH (object, &list.catalog->objects) {
-        if ((*object)->source && (*object)->readers.count) VEC_PUSH(&list.sources, (*object)->source);
+        if ((*object)->source && (!only_read || (*object)->readers.count)) VEC_PUSH(&list.sources, (*object)->source);
     }
     return list;
 }
+
+SourceList engine_sources(Engine *engine) { return list_tables(engine, true); }
+SourceList engine_kafka_tables(Engine *engine) { return list_tables(engine, false); }
 
 void source_list_release(SourceList *list) {
     vec_release(&list->sources);

@@ -51,7 +51,8 @@ typedef struct SourceList {
     VEC(const Source *) sources;
     const Catalog *catalog;
 } SourceList;
-SourceList engine_sources(Engine *engine); /* Does not block. */
+SourceList engine_sources(Engine *engine);      /* Does not block. */
+SourceList engine_kafka_tables(Engine *engine); /* Also those without a view. */
 void source_list_release(SourceList *list);
 
 /* Where a group stands in a partition. Positions outlive the table that read them. */

@@ -187,6 +187,7 @@ static void remove_setting(AstSettings *settings, const char *name) {
 }
 
 static bool modify_settings(Altering *a, Error *err) {
+    TRY(definition_check_secrets(&a->command->settings, err));
     if (a->command->name) remove_setting(&a->create->settings, a->command->name);
     VEC_EACH (setting, &a->command->settings) {
         remove_setting(&a->create->settings, setting->name);

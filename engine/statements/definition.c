@@ -243,9 +243,20 @@ static bool complete_database(AstCreate *create, Error *err) {
     return WITH_HINT(err, "leave ENGINE out");
 }
 
+bool definition_check_secrets(const AstSettings *settings, Error *err) {
+    VEC_EACH (setting, settings) {
+        if (!names_a_secret(str_from(setting->name)) || !str_equal(setting->value.text, STR("[HIDDEN]"))) continue;
+        error_set(err, ERR_BAD_ARGUMENTS, "%s is " HIDDEN_SECRET ", which only stands for a secret", setting->name);
+        error_set_position(err, setting->position);
+        return WITH_HINT(err, "give the real one, or move it to a [kafka] section of the configuration");
+    }
+    return true;
+}
+
 bool definition_complete(const Planning *planning, AstCreate *create, Error *err) {
     if (create->populate && create->refresh.kind != AST_REFRESH_NONE)
         return FAIL(err, ERR_SYNTAX_ERROR, "a view with REFRESH fills itself, and takes no POPULATE");
+    TRY(definition_check_secrets(&create->settings, err));
     if (create->kind == AST_OBJECT_FUNCTION) TRY(check_function_name(create->name.name, err));
     if (create->kind == AST_OBJECT_DATABASE) TRY(complete_database(create, err));
     if (is_segments_definition(create) && (create->query || create->as_table.name))

@@ -13,6 +13,9 @@ MUST_USE bool definition_complete(const Planning *planning, AstCreate *create, E
 /* The columns' part of that: flattens Nested, and spells out every type. */
 MUST_USE bool definition_complete_columns(const Planning *planning, AstColumns *columns, Error *err);
 
+/* Refuses the '[HIDDEN]' of a definition that was copied from SHOW CREATE. */
+MUST_USE bool definition_check_secrets(const AstSettings *settings, Error *err);
+
 /* What a new object starts with. Take it before definition_complete. */
 typedef struct Filling {
     const AstQuery *query; /* CREATE TABLE ... AS SELECT. */

@@ -30,12 +30,15 @@ static bool check_password_stays(const AstStatement *statement, const Source *ol
 }
 
 bool check_kafka_tables(const Run *run, const Catalog *before, const Catalog *after, Error *err) {
+    const EngineHost *host = &run->engine->host;
     VEC_EACH (object, &after->objects) {
         const Source *table = (*object)->source;
         if (!table) continue;
         const Object *known = catalog_by_id(before, table->id);
         const Source *old = known ? known->source : NULL;
         if (old) TRY(check_password_stays(run->statement, old, table, err));
+        bool is_redefined = !known || strcmp(known->definition.text, table->definition) != 0;
+        if (is_redefined && host->check_source) TRY(host->check_source(host->context, table, err));
     }
     return true;
 }

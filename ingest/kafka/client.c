@@ -100,6 +100,25 @@ bool client_open_producer(const KafkaOptions *options, const KafkaProperties *pr
     return open_handle(RD_KAFKA_PRODUCER, options, properties, NULL, out, err);
 }
 
+/* Without these a handle has no broker to call and no token to fetch. */
+static bool reaches_out(const char *property) {
+    return !strcmp(property, "bootstrap.servers") || g_str_has_prefix(property, "sasl.oauthbearer.");
+}
+
+bool client_check(rd_kafka_type_t type, const KafkaProperties *properties, Error *err) {
+    AUTO(conf) rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    VEC_EACH (property, properties)
+        if (!reaches_out(property->name)) TRY(set_property(conf, property->name, property->value, err));
+    rd_kafka_conf_set(conf, "sasl.kerberos.min.time.before.relogin", "0", NULL, 0);
+    rd_kafka_conf_set_log_cb(conf, NULL);
+    Reason why;
+    rd_kafka_t *handle = rd_kafka_new(type, conf, why.text, sizeof why.text);
+    if (!handle) return FAIL(err, ERR_INVALID_CONFIG_PARAMETER, "librdkafka says: %s", why.text);
+    conf = NULL; /* The handle owns it now. */
+    rd_kafka_destroy(handle);
+    return true;
+}
+
 static void *destroy(void *context) {
     Client *client = context;
     VEC_EACH (fetch, &client->fetches) rd_kafka_consume_stop(fetch->topic, fetch->partition);

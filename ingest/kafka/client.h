@@ -28,6 +28,8 @@ MUST_USE bool client_open(const KafkaOptions *options, const KafkaProperties *pr
                           Client **out, Error *err);
 MUST_USE bool client_open_producer(const KafkaOptions *options, const KafkaProperties *properties, Client **out,
                                    Error *err);
+/* Whether librdkafka takes the properties together. It contacts nobody. */
+MUST_USE bool client_check(rd_kafka_type_t type, const KafkaProperties *properties, Error *err);
 /* Returns at once: librdkafka can take for ever to let go, so a thread of its own waits for that. */
 void client_release(Client **client);
 bool client_wait_until_all_gone(int timeout_ms);

@@ -21,6 +21,13 @@ struct Kafka {
     ConsumerList consumers;
 };
 
+bool kafka_check_reading(const Source *source, const KafkaSections *sections, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    KafkaProperties properties;
+    return kafka_properties_of(source, sections, arena, &properties, err) &&
+           client_check(RD_KAFKA_CONSUMER, &properties, err);
+}
+
 Kafka *kafka_new(const KafkaOptions *options) {
     Kafka *kafka = NEW(Kafka);
     *kafka = (Kafka){.options = *options, .wakeup = WAKEUP_INIT, .control_mutex = MUTEX_INIT, .mutex = MUTEX_INIT};

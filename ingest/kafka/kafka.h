@@ -24,6 +24,9 @@ static inline Shard shard_of_source(const KafkaOptions *options, const Source *s
     return source->is_broadcast ? ONLY_SHARD : options->shard;
 }
 
+/* Whether a client to read the table could be made. It contacts nobody. */
+MUST_USE bool kafka_check_reading(const Source *source, const KafkaSections *sections, Error *err);
+
 typedef struct Kafka Kafka;
 
 Kafka *kafka_new(const KafkaOptions *options); /* What `options` points to must outlive it. */

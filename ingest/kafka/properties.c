@@ -7,6 +7,8 @@
 
 #define BROKERS_PROPERTY "bootstrap.servers"
 
+enum { FETCH_BYTES_DEFAULT = 2 << 20 };
+
 /* Prefetching is kept small: it bounds memory, and messages are still in the cache when they are decoded. */
 static const KafkaProperty defaults[] = {
     {"client.id", "riffle"},
@@ -16,7 +18,6 @@ static const KafkaProperty defaults[] = {
     {"reconnect.backoff.max.ms", "2000"},
     {"fetch.error.backoff.ms", "100"},
     {"fetch.wait.max.ms", "250"},
-    {"fetch.max.bytes", "2097152"},
     {"queued.min.messages", "10000"},
     {"queued.max.messages.kbytes", "4096"},
 };
@@ -88,8 +89,7 @@ static const KafkaSection *find_section(const KafkaSections *sections, const cha
     return NULL;
 }
 
-/* A table's section that names no brokers is for those of the general one. */
-static const char *brokers_of(const KafkaSection *section, const KafkaSections *sections) {
+const char *kafka_section_brokers(const KafkaSection *section, const KafkaSections *sections) {
     const KafkaSection *general = find_section(sections, NULL);
     return own_brokers(section) || !general ? own_brokers(section) : own_brokers(general);
 }
@@ -104,7 +104,7 @@ static const char *first_credential(const KafkaSection *section) {
 bool kafka_sections_check(const KafkaSections *sections, Error *err) {
     VEC_EACH (section, sections) {
         const char *credential = first_credential(section);
-        if (!credential || brokers_of(section, sections)) continue;
+        if (!credential || kafka_section_brokers(section, sections)) continue;
         error_set(err, ERR_INVALID_CONFIG_PARAMETER, "[kafka%s%s] has %s but does not say which brokers it is for",
                   section->table ? " " : "", section->table ? section->table : "", credential);
         return WITH_HINT(err, "add " BROKERS_PROPERTY " = HOST:PORT,... to the section");
@@ -119,7 +119,7 @@ static GStrv split_brokers(const char *list) {
 }
 
 static bool section_covers(const KafkaSection *section, const KafkaSections *sections, const char *wanted_brokers) {
-    const char *named_brokers = brokers_of(section, sections);
+    const char *named_brokers = kafka_section_brokers(section, sections);
     if (!named_brokers) return true;
     g_auto(GStrv) named = split_brokers(named_brokers);
     g_auto(GStrv) wanted = split_brokers(wanted_brokers);
@@ -153,7 +153,7 @@ bool kafka_properties_of(const Source *source, const KafkaSections *sections, Ar
     const KafkaSection *general = find_section(sections, NULL), *own = find_section(sections, table);
     if (own && !section_covers(own, sections, source->brokers)) {
         error_set(err, ERR_INVALID_CONFIG_PARAMETER, "[kafka %s] is for the brokers %s, but the table names %s", table,
-                  brokers_of(own, sections), excerpt(str_from(source->brokers)).text);
+                  kafka_section_brokers(own, sections), excerpt(str_from(source->brokers)).text);
         return WITH_HINT(err, "list each of the table's brokers in the section's " BROKERS_PROPERTY);
     }
     *out = (KafkaProperties){0};
@@ -163,6 +163,10 @@ bool kafka_properties_of(const Source *source, const KafkaSections *sections, Ar
         add_all(out, general->properties.items, general->properties.count, arena);
     if (own) add_all(out, own->properties.items, own->properties.count, arena);
     TRY(check_kerberos(out, err));
+    /* librdkafka refuses a fetch.max.bytes below message.max.bytes. */
+    long fetch_bytes = MAX(strtol(last_value(out, "message.max.bytes", "0"), NULL, 0), (long)FETCH_BYTES_DEFAULT);
+    if (!last_value(out, "fetch.max.bytes", NULL))
+        ARENA_PUSH(arena, out, (KafkaProperty){"fetch.max.bytes", arena_printf(arena, "%ld", fetch_bytes)});
     add_all(out, fixed, COUNT_OF(fixed), arena);
     add_all(out, &(KafkaProperty){BROKERS_PROPERTY, source->brokers}, 1, arena);
     return true;

@@ -76,13 +76,26 @@ static void add_properties(KafkaProperties *all, const KafkaProperty *more, size
     for (size_t i = 0; i < count; i++) ARENA_PUSH(arena, all, more[i]);
 }
 
-static bool open_producer(Link *link, const LinkOptions *options, const KafkaProperties *common, Error *err) {
-    Arena *arena = link->arena;
+static KafkaProperties producer_properties(const KafkaProperties *common, const char *id, Arena *arena) {
     KafkaProperties all = {0};
     add_properties(&all, defaults, COUNT_OF(defaults), arena);
     add_properties(&all, common->items, common->count, arena);
     add_properties(&all, fixed, COUNT_OF(fixed), arena);
-    ARENA_PUSH(arena, &all, (KafkaProperty){"transactional.id", link->id});
+    ARENA_PUSH(arena, &all, (KafkaProperty){"transactional.id", id});
+    return all;
+}
+
+bool link_check(const Source *route, const KafkaSections *sections, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    KafkaProperties common;
+    TRY(kafka_properties_of(route, sections, arena, &common, err));
+    KafkaProperties all = producer_properties(&common, "riffle", arena);
+    return client_check(RD_KAFKA_PRODUCER, &all, err);
+}
+
+static bool open_producer(Link *link, const LinkOptions *options, const KafkaProperties *common, Error *err) {
+    Arena *arena = link->arena;
+    KafkaProperties all = producer_properties(common, link->id, arena);
     if (options->batch_messages)
         ARENA_PUSH(arena, &all,
                    (KafkaProperty){"batch.num.messages", arena_printf(arena, "%zu", options->batch_messages)});

@@ -21,6 +21,8 @@ typedef struct LinkOptions {
 typedef struct Link Link;
 typedef VEC(Rejection) Rejections;
 
+/* Whether a producer for the table could be made. It contacts nobody. */
+MUST_USE bool link_check(const Source *route, const KafkaSections *sections, Error *err);
 /* Fences earlier producers with this id, and settles their transaction. `position` gets 0 if Kafka has none. */
 MUST_USE bool link_open(const LinkOptions *options, Link **out, uint64_t *position, Error *err);
 void link_release(Link **link); /* Does not wait. */

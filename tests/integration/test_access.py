@@ -198,13 +198,13 @@ def test_a_tables_password_shows_nowhere(server: Daemon) -> None:
                   "kafka_sasl_username = 'u', kafka_sasl_password")
         server.sql(f"{create} = 'hunter2'")
         server.sql("CREATE MATERIALIZED VIEW v ENGINE = Memory AS SELECT n FROM k")
-        server.sql("CREATE TABLE copy AS k")
+        assert "sasl.password must be set" in server.request("POST", "/", "CREATE TABLE copy AS k")[1]
         server.source("k")
         failures = [f"{create} = 'hunter2'", f"{create} 'hunter2'", f"{create} = 'hunter2", f"{create} = hunter2",
                     f"{create} = $$hunter2$$", f"{create} = 'x''hunter2'", f'{create} = "hunter2"',
                     "ALTER TABLE k MODIFY SETTING kafka_sasl_password = 'hunter2'",
                     "SET kafka_sasl_password = 'hunter2'"]
-        shown = [server.request("POST", "/", sql)[1] for sql in [*failures, "SHOW CREATE k", "SHOW CREATE copy"]]
+        shown = [server.request("POST", "/", sql)[1] for sql in [*failures, "SHOW CREATE k"]]
         shown += [server.sql(f"SELECT * FROM system.{table} LIMIT 10000")
                   for table in server.sql("SHOW TABLES FROM system").split()]
         shown += [server.request("GET", page)[1] for page in ("/status", "/metrics")] + [server.log()]

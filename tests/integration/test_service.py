@@ -171,3 +171,17 @@ def test_check_names_every_damaged_file(directory: Path) -> None:
     assert second in blamed()
     flip_bit(data / "commit.log", 100)
     assert blamed() == {data / "commit.log"}
+
+
+def test_check_tries_kafka_properties_together(directory: Path, pipeline: Path) -> None:
+    config = directory / "riffle.conf"
+    head = "[server]\ndata_dir = data\npipeline = pipeline.sql\n"
+    config.write_text(head + "[kafka]\nmessage.max.bytes = 5000000\n[kafka typo]\nclient.id = x")
+    assert "[kafka default.typo] names no Kafka table" in output_of("check", "--config", config)
+    config.write_text(head + "[kafka]\nacks = 1")
+    assert "acks" in error_of("check", "--config", config)
+    config.write_text(head)
+    for protocol, complaint in {"sasl_sl": "sasl_sl", "sasl_plaintext": "GSSAPI"}.items():
+        pipeline.write_text("CREATE TABLE k (n UInt8) ENGINE = Kafka('k.invalid:1', 't', 'g', 'CSV') "
+                            f"SETTINGS kafka_security_protocol = '{protocol}'")
+        assert complaint in error_of("check", "--config", config)

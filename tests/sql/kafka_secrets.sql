@@ -27,3 +27,9 @@ ALTER TABLE k MODIFY SETTING kafka_group_name = 'h';
 ALTER TABLE k MODIFY SETTING kafka_broker_list = 'other.invalid:1', kafka_sasl_password = 'hunter2';
 --@ own
 RENAME TABLE k TO other;
+--@ own
+ALTER TABLE other MODIFY SETTING kafka_sasl_password = '[HIDDEN]';
+--! BAD_ARGUMENTS
+--@ own
+CREATE TABLE pasted (n UInt8) ENGINE = Kafka('k.invalid:1', 't', 'g', 'CSV') SETTINGS kafka_sasl_password = '[HIDDEN]';
+--! BAD_ARGUMENTS
