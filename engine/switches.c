@@ -22,3 +22,35 @@ void switch_set(Snapshot *draft, Switch which, const Source *table, bool is_off)
         snapshot_erase_note(draft, draft->notes.items[place]->key);
     snapshot_set_note(draft, buffer_str(&key), is_off ? STR("1") : STR("0"));
 }
+
+typedef struct Move {
+    const Source *from, *to;
+    bool is_off;
+} Move;
+
+static void move_switch(Snapshot *draft, Switch which, Move *moves, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        moves[i].is_off = switch_is_off(draft, which, moves[i].from);
+        AUTO(buffer) Buffer key = key_of(which, moves[i].from);
+        snapshot_erase_note(draft, buffer_str(&key));
+    }
+    for (size_t i = 0; i < count; i++) {
+        AUTO(buffer) Buffer key = key_of(which, moves[i].to);
+        bool name_has_own = snapshot_note(draft, buffer_str(&key)),
+             name_is_off = switch_is_off(draft, which, moves[i].to);
+        if (name_is_off != moves[i].is_off && !(name_has_own && name_is_off))
+            switch_set(draft, which, moves[i].to, moves[i].is_off);
+    }
+}
+
+void switches_follow_renames(Snapshot *draft, const Catalog *before) {
+    AUTO(vec) VEC(Move) moves = {0};
+    VEC_EACH (object, &before->objects) {
+        const Object *now = catalog_by_id(draft->catalog, (*object)->definition.id);
+        const Source *from = (*object)->source, *to = now ? now->source : NULL;
+        if (from && to && (strcmp(from->database, to->database) != 0 || strcmp(from->name, to->name) != 0))
+            VEC_PUSH(&moves, (Move){from, to});
+    }
+    move_switch(draft, SWITCH_CONSUMING, moves.items, moves.count);
+    move_switch(draft, SWITCH_PRODUCING, moves.items, moves.count);
+}

@@ -93,7 +93,7 @@ static Destination *find_or_add(OutboxState *state, const Snapshot *latest, Str 
     Destination destination = {.name = arena_text(arena, name)};
     if (!outbox_find_route(latest, destination.name, arena, &destination.route)) return NULL; /* All sent since. */
     destination.sent_below = read_number(latest, sent_key(destination.name, arena));
-    destination.is_stopped = switch_is_off(latest, SWITCH_PRODUCING, &destination.route);
+    destination.is_stopped = outbox_is_stopped(latest, &destination, arena);
     ARENA_PUSH(arena, &state->destinations, destination);
     return &state->destinations.items[state->destinations.count - 1];
 }

@@ -4,7 +4,8 @@
  *   outbox end                    a varint
  *   outbox sent <destination>     a varint
  *   outbox route <destination>    while messages outlive their table: sized texts, for its database, name, brokers
- *                                 and topic, and then the name and value of each property */
+ *                                 and topic, and then the name and value of each property
+ *   outbox owner <destination>    while messages outlive their table's name: its database and name now, sized */
 #pragma once
 
 #include "engine/catalog/change.h"
@@ -26,6 +27,8 @@ Batch *outbox_number(Change *change, const Batch *messages);
 MUST_USE bool outbox_admit(Engine *engine, Error *err);
 /* Before the draft's catalog becomes `after`: remembers where the messages of tables that go are bound. */
 MUST_USE bool outbox_keep_routes(Change *change, const Catalog *after, Error *err);
+/* After a rebuild that only renamed tables: their waiting messages go on obeying their switches. */
+void outbox_follow_renames(Change *change, const Catalog *before);
 void outbox_renew_identity(Snapshot *draft);
 
 /* ---- Shared by the files of this folder ---- */
@@ -34,3 +37,4 @@ const char *destination_name(const Source *table, Arena *arena);
 Str destination_of_part(const Object *outbox, const TablePart *part); /* The part is stored. */
 void outbox_forget_route(Snapshot *draft, Str destination);
 bool outbox_find_route(const Snapshot *snapshot, const char *destination, Arena *arena, Source *out);
+bool outbox_is_stopped(const Snapshot *snapshot, const Destination *destination, Arena *arena);

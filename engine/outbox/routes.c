@@ -1,6 +1,9 @@
 /* Where a destination's messages go: wherever its table says, and once that is gone, wherever it last said. */
 #include "engine/catalog/change_state.h"
 #include "engine/outbox/queue.h"
+#include "engine/switches.h"
+
+#define OWNER_PREFIX "outbox owner "
 
 const char *destination_name(const Source *table, Arena *arena) {
     return arena_printf(arena, "%s.%s/%s", table->database, table->name, table->topics.items[0]);
@@ -55,15 +58,85 @@ bool outbox_find_route(const Snapshot *snapshot, const char *destination, Arena 
     return true;
 }
 
+static Buffer owner_key(Str destination) {
+    Buffer key = {0};
+    buffer_printf(&key, OWNER_PREFIX "%.*s", STR_ARG(destination));
+    return key;
+}
+
+/* The present names of the table that made a destination's messages, if it has been renamed since. */
+static bool find_owner(const Snapshot *snapshot, Str destination, Arena *arena, Source *out) {
+    AUTO(buffer) Buffer key = owner_key(destination);
+    const Note *note = snapshot_note(snapshot, buffer_str(&key));
+    TRY(note);
+    Reader in = {note->value};
+    *out = (Source){.database = arena_text(arena, reader_sized(&in))};
+    out->name = arena_text(arena, reader_sized(&in));
+    return true;
+}
+
+bool outbox_is_stopped(const Snapshot *snapshot, const Destination *destination, Arena *arena) {
+    Source owner;
+    Str name = str_from(destination->name);
+    bool is_stopped = switch_is_off(snapshot, SWITCH_PRODUCING, &destination->route);
+    if (!find_owner(snapshot, name, arena, &owner)) return is_stopped;
+    /* If another table has taken the name, the messages of both wait in one line. */
+    return switch_is_off(snapshot, SWITCH_PRODUCING, &owner) ||
+           (is_stopped && find_table(snapshot->catalog, name, arena));
+}
+
+void outbox_follow_renames(Change *change, const Catalog *before) {
+    Snapshot *draft = change->draft;
+    const Object *outbox = catalog_outbox(draft->catalog);
+    AUTO(arena) Arena *arena = arena_new();
+    VEC(Str) done = {0};
+    VEC_EACH (part, &snapshot_data(draft, outbox)->parts) {
+        Str destination = destination_of_part(outbox, part);
+        bool is_done = false;
+        VEC_EACH (known, &done) is_done |= str_equal(*known, destination);
+        if (is_done) continue;
+        ARENA_PUSH(arena, &done, destination);
+        Source names;
+        const Source *owner =
+            find_owner(draft, destination, arena, &names) ? &names : find_table(before, destination, arena);
+        const Object *old = owner ? catalog_object(before, owner->database, owner->name) : NULL;
+        const Source *now = old ? catalog_by_id(draft->catalog, old->definition.id)->source : NULL;
+        if (!now || (!strcmp(now->database, owner->database) && !strcmp(now->name, owner->name))) continue;
+        AUTO(buffer) Buffer key = owner_key(destination);
+        AUTO(buffer) Buffer value = {0};
+        buffer_append_sized(&value, str_from(now->database));
+        buffer_append_sized(&value, str_from(now->name));
+        snapshot_set_note(draft, buffer_str(&key), buffer_str(&value));
+    }
+}
+
+/* TRUNCATE and DROP PARTITION leave notes behind, which must not bind a later table of the same name. */
+static void forget_emptied(Snapshot *draft, const Object *outbox, Str prefix) {
+    for (size_t i = snapshot_seek_note(draft, prefix);
+         i < draft->notes.count && str_starts_with(draft->notes.items[i]->key, prefix);) {
+        Str key = draft->notes.items[i]->key;
+        bool has_messages = false;
+        VEC_EACH (part, &snapshot_data(draft, outbox)->parts)
+            has_messages |= str_equal(destination_of_part(outbox, part), str_slice(key, prefix.size, key.size));
+        if (has_messages)
+            i++;
+        else
+            snapshot_erase_note(draft, key);
+    }
+}
+
 void outbox_forget_route(Snapshot *draft, Str destination) {
     AUTO(buffer) Buffer key = route_key(destination);
     snapshot_erase_note(draft, buffer_str(&key));
+    AUTO(buffer) Buffer owner = owner_key(destination);
+    snapshot_erase_note(draft, buffer_str(&owner));
 }
 
 bool outbox_keep_routes(Change *change, const Catalog *after, Error *err) {
     const Catalog *before = change_catalog(change);
     const Object *outbox = catalog_outbox(before);
     TRY(change_seal(change, outbox, err));
+    forget_emptied(change->draft, outbox, STR(OWNER_PREFIX));
     VEC_EACH (part, &snapshot_data(change->draft, outbox)->parts) {
         AUTO(arena) Arena *arena = arena_new();
         Str destination = destination_of_part(outbox, part);

@@ -1,5 +1,8 @@
 /* Statements on whole objects: CREATE, DROP, DETACH, ATTACH, RENAME, EXCHANGE, TRUNCATE and OPTIMIZE. */
+#include "engine/catalog/change_state.h"
+#include "engine/outbox/queue.h"
 #include "engine/statements/definition.h"
+#include "engine/switches.h"
 
 #include <inttypes.h>
 
@@ -136,6 +139,14 @@ static bool give_name(const Planning *planning, Change *change, const AstTableNa
     return true;
 }
 
+static bool apply_names(Change *change, Error *err) {
+    const Catalog *before = change_catalog(change);
+    TRY(change_rebuild(change, NULL, err));
+    switches_follow_renames(change->draft, before);
+    outbox_follow_renames(change, before);
+    return true;
+}
+
 bool run_rename(Run *run, const Planning *planning, Change *change, Error *err) {
     if (run->statement->object == AST_OBJECT_DATABASE || run->statement->object == AST_OBJECT_FUNCTION) {
         error_set(err, ERR_NOT_IMPLEMENTED, "renaming a %s is not supported", kind_noun(run->statement->object));
@@ -146,7 +157,7 @@ bool run_rename(Run *run, const Planning *planning, Change *change, Error *err) 
         TRY(give_name(&draft, change, &rename->from, &rename->to, err));
         const Object *taken = find_object(&draft, AST_OBJECT_TABLE, &rename->to);
         if (taken) return fail_exists(taken, rename->to.position, err);
-        TRY(change_rebuild(change, NULL, err));
+        TRY(apply_names(change, err));
     }
     return true;
 }
@@ -155,7 +166,7 @@ bool run_exchange(Run *run, const Planning *planning, Change *change, Error *err
     const AstRename *pair = run->statement->renames.items;
     TRY(give_name(planning, change, &pair->from, &pair->to, err));
     TRY(give_name(planning, change, &pair->to, &pair->from, err));
-    return change_rebuild(change, NULL, err);
+    return apply_names(change, err);
 }
 
 bool run_truncate(Run *run, const Planning *planning, Change *change, Error *err) {

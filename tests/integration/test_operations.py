@@ -57,6 +57,21 @@ def test_stopping_outlasts_a_restart(directory: Path, topic: Topic) -> None:
             daemon.sql("SYSTEM STOP CONSUMING numbers")
 
 
+def test_stopping_follows_a_table_to_its_new_name(daemon: Daemon, topic: Topic) -> None:
+    output = topic.sibling("output")
+    daemon.sql(relay_pipeline(daemon.directory, topic, output).read_text())
+    daemon.sql(f"""SYSTEM STOP CONSUMING source; SYSTEM STOP PRODUCING output; INSERT INTO output VALUES (1);
+        DROP TABLE relay; CREATE TABLE spare (n Int64) ENGINE = {topic.sibling("spare").engine()};
+        RENAME TABLE output TO renamed; EXCHANGE TABLES renamed AND spare; INSERT INTO spare VALUES (2);
+        DROP TABLE numbers; RENAME TABLE source TO input;
+        CREATE MATERIALIZED VIEW numbers ENGINE = Memory AS SELECT n FROM input""")
+    assert daemon.source("input")["state"] == "held"
+    assert daemon.output()["state"] == daemon.output("spare")["state"] == "stopped"
+    daemon.sql("SYSTEM START PRODUCING spare")
+    daemon.wait_until_sent()
+    assert sorted(output.numbers()) == [1, 2]
+
+
 def test_seek(daemon: Daemon, topic: Topic) -> None:
     topic.create(2)
     now = int(time.time())
