@@ -36,6 +36,8 @@ typedef struct OutboxState {
     VEC(Destination) destinations; /* Those that hold messages. */
 } OutboxState;
 OutboxState outbox_state(Engine *engine, Arena *arena); /* Does not block. */
+/* Whether a table can still add to the destination. Does not block. */
+bool outbox_has_table(Engine *engine, const char *destination);
 
 /* Gives a destination's durable messages from the number `first` on, in order, as flat columns. It stops at the first
  * batch that `take` returns false for. */

@@ -17,6 +17,12 @@ static const Source *find_table(const Catalog *catalog, Str destination, Arena *
     return NULL;
 }
 
+bool outbox_has_table(Engine *engine, const char *destination) {
+    AUTO(snapshot) Snapshot *snapshot = engine_snapshot(engine);
+    AUTO(arena) Arena *arena = arena_new();
+    return find_table(snapshot->catalog, str_from(destination), arena);
+}
+
 static Buffer route_key(Str destination) {
     Buffer key = {0};
     buffer_printf(&key, "outbox route %.*s", STR_ARG(destination));

@@ -22,7 +22,7 @@ typedef struct OutputStatus {
 
 typedef struct ProducersStatus {
     uint64_t stored_bytes, max_bytes;
-    VEC(OutputStatus) outputs; /* Those that have had messages since the process began. */
+    VEC(OutputStatus) outputs; /* Those that have messages, or have had some and still have a table. */
 } ProducersStatus;
 
 typedef struct Producers Producers;

@@ -257,7 +257,7 @@ static void *run(void *context) {
 }
 
 Sender *sender_start(Engine *engine, const KafkaOptions *options, const Destination *destination,
-                     uint64_t end_at_start) {
+                     uint64_t offered_below) {
     Arena *arena = arena_new();
     const Source *route = &destination->route;
     Sender *sender = NEW(Sender);
@@ -271,7 +271,7 @@ Sender *sender_start(Engine *engine, const KafkaOptions *options, const Destinat
         .mutex = MUTEX_INIT,
         .status = {copy(arena, route->database), copy(arena, route->name), copy(arena, route->brokers),
                    copy(arena, route->topics.items[0])},
-        .offered_below = end_at_start,
+        .offered_below = offered_below,
     };
     sender->thread = g_thread_new("kafka-sender", run, sender);
     return sender;
@@ -279,6 +279,12 @@ Sender *sender_start(Engine *engine, const KafkaOptions *options, const Destinat
 
 bool sender_serves(const Sender *sender, const Destination *destination) {
     return !strcmp(sender->destination, destination->name);
+}
+
+const char *sender_destination(const Sender *sender) { return sender->destination; }
+
+bool sender_is_obsolete(const Sender *sender, const OutboxState *state) {
+    return !find_destination(sender, state) && !outbox_has_table(sender->engine, sender->destination);
 }
 
 void sender_wake(Sender *sender) { wakeup_ring(&sender->wakeup); }
@@ -303,11 +309,12 @@ void sender_ask_to_stop(Sender *sender, int64_t deadline_ms) {
     wakeup_stop(&sender->wakeup);
 }
 
-void sender_release(Sender **sender) {
+uint64_t sender_finish(Sender **sender) {
     Sender *dying = TAKE(*sender);
-    if (!dying) return;
     g_thread_join(dying->thread);
+    uint64_t offered_below = dying->offered_below;
     memory_free(dying->route);
     arena_release(&dying->arena);
     memory_free(dying);
+    return offered_below;
 }

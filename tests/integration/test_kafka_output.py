@@ -91,6 +91,16 @@ def test_messages_outlive_their_table_and_follow_a_mended_one(directory: Path, t
     assert topic.numbers() == [1, 2]
 
 
+def test_a_dropped_table_loses_its_producer_and_can_come_back(daemon: Daemon, topic: Topic) -> None:
+    topic.create()
+    for n in range(2):
+        daemon.sql(f"CREATE TABLE output (n Int64) ENGINE = {topic.engine()}; INSERT INTO output VALUES ({n})")
+        daemon.wait_until_sent()
+        daemon.sql("DROP TABLE output")
+        wait_for(lambda: not daemon.status()["outbox"]["outputs"], daemon.status)
+    assert topic.numbers() == [0, 1]
+
+
 def test_a_full_outbox_pauses_only_what_feeds_it(directory: Path, topic: Topic) -> None:
     """The pipeline reads its own output back, and goes on once the topic exists."""
     count, looped, aside = 100_000, topic.sibling("looped"), topic.sibling("aside")
