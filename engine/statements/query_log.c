@@ -4,6 +4,8 @@
 #include "engine/sql/format.h"
 #include "engine/sql/lexer.h"
 
+#include <glib.h>
+
 typedef struct Entry {
     QueryRecord record;
     Buffer strings; /* What the record points to. */
@@ -32,20 +34,41 @@ static QueryLog *log_of(Engine *engine) {
     return engine->query_log;
 }
 
-/* Hides the value in `password = '...'` and in `PASSWORD '...'`, even if its end was cut off. */
-void query_log_write_text(Buffer *out, Str text) {
+/* Hides the value in `password = '...'` and in `PASSWORD '...'`, even if its end was cut off. In a dictionary's SOURCE,
+ * a bare word is a value too. */
+static void write_text(Buffer *out, Str text, bool hides_all_strings) {
     text.size = MIN(text.size, QUERY_LOG_TEXT_BYTES);
     size_t copied = 0;
-    bool secret_follows = false;
+    bool secret_follows = false, is_dictionary = false, has_source = false;
     for (Token token = lex(text, 0); token.kind != TOKEN_END; token = lex(text, token.end)) {
-        if (secret_follows && (token.kind == TOKEN_STRING || token.kind == TOKEN_NUMBER || token.kind == TOKEN_BAD)) {
+        bool is_string = token.kind == TOKEN_STRING || token.kind == TOKEN_BAD;
+        bool is_value = is_string || token.kind == TOKEN_NUMBER || (has_source && token.kind != TOKEN_SYMBOL);
+        bool is_hidden = (secret_follows && is_value) || (hides_all_strings && is_string);
+        if (is_hidden) {
             buffer_append_str(out, str_slice(text, copied, token.begin));
             buffer_append_text(out, HIDDEN_SECRET);
             copied = token.end;
         }
-        if (!token_is(&token, STR("="))) secret_follows = token.kind != TOKEN_STRING && names_a_secret(token.text);
+        is_dictionary |= token_is(&token, STR("DICTIONARY"));
+        has_source |= is_dictionary && token_is(&token, STR("SOURCE"));
+        if (!token_is(&token, STR("="))) secret_follows = !is_hidden && !is_string && names_a_secret(token.text);
     }
     buffer_append_str(out, str_slice(text, copied, text.size));
+}
+
+void query_log_write_text(Buffer *out, Str text) { write_text(out, text, false); }
+
+/* An error shows a value as an excerpt, or else as it is. A very short one would match within other words. */
+static void hide_strings_of(Str statement, GString *message) {
+    enum { BARE_BYTES_MIN = 4 };
+    AUTO(arena) Arena *arena = arena_new();
+    for (Token token = lex(statement, 0); token.kind != TOKEN_END; token = lex(statement, token.end)) {
+        if (token.kind != TOKEN_STRING) continue;
+        Str value = token_value(&token, arena);
+        g_string_replace(message, excerpt(value).text, HIDDEN_SECRET, 0);
+        if (strlen(value.data) >= BARE_BYTES_MIN) g_string_replace(message, value.data, "[HIDDEN]", 0);
+        g_string_truncate(message, QUERY_LOG_TEXT_BYTES);
+    }
 }
 
 static void add_to_totals(QueryLog *log, const QueryRecord *record) {
@@ -60,10 +83,14 @@ static void add_to_totals(QueryLog *log, const QueryRecord *record) {
 
 void query_log_add(Engine *engine, const QueryRecord *record) {
     Entry entry = {*record};
-    query_log_write_text(&entry.strings, record->text);
+    /* A definition that was refused may hold a secret anywhere: under a misspelt name, or for an unknown engine. */
+    bool is_refused_definition = record->code && (!strcmp(record->kind, "Create") || !strcmp(record->kind, "Alter"));
+    g_autoptr(GString) exception = g_string_new(record->exception);
+    if (is_refused_definition) hide_strings_of(record->text, exception);
+    write_text(&entry.strings, record->text, is_refused_definition);
     size_t text_bytes = entry.strings.size, database_bytes = strlen(record->database) + 1;
     buffer_append(&entry.strings, record->database, database_bytes);
-    buffer_append(&entry.strings, record->exception, strlen(record->exception) + 1);
+    buffer_append(&entry.strings, exception->str, exception->len + 1);
     size_t id_begin = entry.strings.size;
     buffer_append(&entry.strings, record->query_id, strlen(record->query_id) + 1);
     entry.record.query_id = entry.strings.data + id_begin;

@@ -33,3 +33,15 @@ ALTER TABLE other MODIFY SETTING kafka_sasl_password = '[HIDDEN]';
 --@ own
 CREATE TABLE pasted (n UInt8) ENGINE = Kafka('k.invalid:1', 't', 'g', 'CSV') SETTINGS kafka_sasl_password = '[HIDDEN]';
 --! BAD_ARGUMENTS
+
+--@ own
+ALTER TABLE other MODIFY SETTING kafka_sasl_pasword = 'hunter2';
+--! UNKNOWN_SETTING
+--@ own
+ALTER TABLE other MODIFY SETTING kafka_start_offset = 'hunter2';
+--! BAD_ARGUMENTS
+--@ own
+CREATE DICTIONARY words (n UInt64, s String) PRIMARY KEY n SOURCE(CLICKHOUSE(TABLE 't' PASSWORD hunter2)) LAYOUT(HASHED()) LIFETIME(0);
+--@ own
+SELECT count() FROM system.query_log WHERE concat(query, exception) LIKE '%hunter2%';
+--> 0
