@@ -24,7 +24,6 @@ struct Consumer {
     Client *client;
     GroupOffsets group_offsets;
     VEC(PartitionReader *) readers;
-    bool *was_missing; /* For each topic. */
     int64_t next_survey_ms, rate_window_start_ms;
     VEC(uint64_t) messages_at_window_start; /* For each partition of the status. */
 };
@@ -90,7 +89,7 @@ static bool survey_topics(Consumer *consumer, Arena *arena, SurveyList *out, Err
     for (size_t i = 0; i < feed->topics.count && !consumer->wakeup.stopped; i++) {
         TopicSurvey survey;
         TRY(survey_topic(consumer->client, feed->topics.items[i], feed->shard, arena, &survey, err));
-        consumer->was_missing[i] |= survey.is_missing;
+        if (survey.is_missing) TRY(place_missing_topic(feed, survey.topic, err));
         is_complete &= survey.is_missing || survey.partitions.count;
         publish_survey(feed, &survey, began_ns);
         ARENA_PUSH(arena, out, survey);
@@ -118,8 +117,7 @@ static bool assign(Consumer *consumer, const SurveyList *surveys, Error *err) {
     AUTO(vec) AssignmentList assignments = {0};
     bool placed_all = true;
     for (size_t i = 0; i < surveys->count; i++)
-        placed_all &= place_partitions(consumer->feed, consumer->client, &surveys->items[i], consumer->was_missing[i],
-                                       &assignments, err);
+        placed_all &= place_partitions(consumer->feed, consumer->client, &surveys->items[i], &assignments, err);
     start_readers(consumer, &assignments);
     return placed_all;
 }
@@ -193,8 +191,7 @@ static void *run(void *context) {
 Consumer *consumer_start(Engine *engine, const KafkaOptions *options, const Source *source) {
     Consumer *consumer = NEW(Consumer);
     Feed *feed = feed_new(engine, options, source);
-    *consumer =
-        (Consumer){.feed = feed, .wakeup = WAKEUP_INIT, .was_missing = NEW_ZEROED_ARRAY(bool, feed->topics.count)};
+    *consumer = (Consumer){.feed = feed, .wakeup = WAKEUP_INIT};
     Error err;
     if (kafka_properties_of(source, &options->sections, feed->arena, &feed->properties, &err))
         consumer->thread = g_thread_new("kafka-consumer", run, consumer);
@@ -213,6 +210,5 @@ void consumer_release(Consumer **consumer) {
     if (dying->thread) g_thread_join(dying->thread);
     feed_release(&dying->feed);
     vec_release(&dying->messages_at_window_start);
-    memory_free(dying->was_missing);
     memory_free(dying);
 }

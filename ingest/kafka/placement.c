@@ -107,15 +107,26 @@ static bool place_all(const Placing *placing, AssignmentList *placed, Error *err
     return store_positions(placing->feed, &moved, err);
 }
 
-bool place_partitions(Feed *feed, Client *client, const TopicSurvey *survey, bool is_late, AssignmentList *assignments,
-                      Error *err) {
+static PositionList positions_in(Feed *feed, const char *topic, Arena *arena) {
+    PositionList of_group = engine_positions(feed->engine, feed->status.group, false, arena), found = {0};
+    VEC_EACH (position, &of_group)
+        if (!strcmp(position->topic, topic)) ARENA_PUSH(arena, &found, *position);
+    return found;
+}
+
+/* Any position in the topic spends 'latest', so one is stored for a partition that cannot exist. */
+bool place_missing_topic(Feed *feed, const char *topic, Error *err) {
+    AUTO(arena) Arena *arena = arena_new();
+    if (feed->start != START_LATEST || positions_in(feed, topic, arena).count) return true;
+    return store_positions(feed, &(PositionList){&(Position){topic, RD_KAFKA_PARTITION_UA, .note = STR("")}, 1}, err);
+}
+
+bool place_partitions(Feed *feed, Client *client, const TopicSurvey *survey, AssignmentList *assignments, Error *err) {
     AUTO(arena) Arena *arena = arena_new();
     Placing placing = {.feed = feed, .client = client, .survey = survey, .arena = arena};
-    PositionList of_group = engine_positions(feed->engine, feed->status.group, false, arena);
-    VEC_EACH (position, &of_group)
-        if (!strcmp(position->topic, survey->topic)) ARENA_PUSH(arena, &placing.stored, *position);
+    placing.stored = positions_in(feed, survey->topic, arena);
     /* 'latest' holds once, for all partitions together. One that turns up later is read whole. */
-    placing.starts_at_end = feed->start == START_LATEST && !placing.stored.count && !is_late;
+    placing.starts_at_end = feed->start == START_LATEST && !placing.stored.count;
     if (placing.starts_at_end && survey->trouble.text[0]) return true;
 
     AssignmentList placed = {0};

@@ -31,6 +31,16 @@ def test_start_offsets_hold_only_for_the_first_start(directory: Path, topic: Top
         wait_for_numbers(daemon, range(first, 20))
 
 
+def test_a_topic_made_while_the_daemon_is_down_is_read_whole(directory: Path, topic: Topic) -> None:
+    with Daemon(directory) as daemon:
+        copy_numbers(daemon, topic.engine("kafka_start_offset = 'latest'"))
+        daemon.wait_for_source(lambda source: f"topic {topic.name}" in (source["waiting_for"] or ""))
+    topic.create()
+    topic.send(numbered(0, 10))
+    with Daemon(directory) as daemon:
+        wait_for_numbers(daemon, range(10))
+
+
 def test_offsets_reach_the_group_and_the_system_table(daemon: Daemon, topic: Topic) -> None:
     topic.create()
     topic.send(numbered(0, 10))
