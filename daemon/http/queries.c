@@ -8,7 +8,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 
-enum { RUNNING_STATEMENTS_MAX = 64, SEND_BLOCK_BYTES = 64 << 10 };
+enum { RUNNING_STATEMENTS_MAX = 64, RUNNING_OVERSEERS_MAX = 8, SEND_BLOCK_BYTES = 64 << 10 };
 
 struct Queries {
     StatementHost host;
@@ -46,6 +46,7 @@ Queries *queries_new(Engine *engine, bool is_tcp, void (*wake)(void *context), v
     Queries *queries = NEW(Queries);
     *queries = (Queries){.host = {engine, sessions_new(engine)}, .is_tcp = is_tcp, .wake = wake, .context = context};
     sem_init(&queries->host.turns, false, RUNNING_STATEMENTS_MAX);
+    sem_init(&queries->host.overseer_turns, false, RUNNING_OVERSEERS_MAX);
     /* Threads are kept: one that ends takes with it the last few kilobytes of its memory accounting. */
     g_thread_pool_set_max_unused_threads(RUNNING_STATEMENTS_MAX);
     g_thread_pool_set_max_idle_time(0);

@@ -4,6 +4,7 @@
 #include "daemon/http/reply.h"
 #include "daemon/outline.h"
 #include "daemon/streams.h"
+#include "engine/sql/lexer.h"
 #include "engine/sql/parser.h"
 
 #include <glib.h>
@@ -132,25 +133,38 @@ static bool apply_parameters(const HttpStatement *statement, Session *session, R
     return !database.size || session_use(session, database.data, err);
 }
 
-/* The statements that find and end others must not wait behind them. */
-static bool needs_turn(Str script) {
-    script = str_trim(script);
-    Str verb = str_slice(script, 0, MIN(script.size, strlen("KILL")));
-    return !str_equal_ignoring_case(verb, STR("KILL")) &&
-           !memmem(script.data, script.size, "system.processes", strlen("system.processes"));
+static bool spells(Str script, Token token, const char *const *words) {
+    for (; *words; token = lex(script, token.end)) TRY(token_is(&token, str_from(*words++)));
+    return true;
+}
+
+/* Whether the script is one statement that finds or ends others, and reads nothing else. */
+static bool oversees(Str script) {
+    Token token = lex(script, 0);
+    bool is_overseeing =
+        token_is(&token, STR("KILL")) || spells(script, token, (const char *[]){"SHOW", "PROCESSLIST", NULL});
+    if (!is_overseeing && !token_is(&token, STR("SELECT"))) return false;
+    for (token = lex(script, token.end); token.kind != TOKEN_END; token = lex(script, token.end)) {
+        if (token_is(&token, STR(";"))) return is_overseeing && lex(script, token.end).kind == TOKEN_END;
+        if (token.kind == TOKEN_BAD || token_is(&token, STR("SELECT")) || token_is(&token, STR("JOIN"))) return false;
+        if (!token_is(&token, STR("FROM"))) continue;
+        TRY(spells(script, token, (const char *[]){"FROM", "system", ".", "processes", NULL}));
+        is_overseeing = true;
+    }
+    return is_overseeing;
 }
 
 bool statement_host_run(StatementHost *host, Session *session, const Request *request, Error *err) {
-    if (!needs_turn(request->script)) return session_run(session, request, err);
-    while (sem_trywait(&host->turns)) {
+    sem_t *turns = oversees(request->script) ? &host->overseer_turns : &host->turns;
+    while (sem_trywait(turns)) {
         TRY(progress_check(request->progress, err));
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         until.tv_sec++;
-        if (!sem_clockwait(&host->turns, CLOCK_MONOTONIC, &until)) break;
+        if (!sem_clockwait(turns, CLOCK_MONOTONIC, &until)) break;
     }
     bool succeeded = session_run(session, request, err);
-    sem_post(&host->turns);
+    sem_post(turns);
     return succeeded;
 }
 

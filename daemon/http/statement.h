@@ -20,7 +20,8 @@ typedef struct HttpStatement {
 typedef struct StatementHost {
     Engine *engine;
     Sessions *sessions;
-    sem_t turns; /* A statement holds one while it runs. */
+    sem_t turns;          /* A statement holds one while it runs. */
+    sem_t overseer_turns; /* Or one of these, if it finds or ends others, and so must not wait behind them. */
 } StatementHost;
 MUST_USE bool statement_host_run(StatementHost *host, Session *session, const Request *request,
                                  Error *err); /* In its turn. */

@@ -2,6 +2,7 @@
 import gzip
 import http.client
 import json
+import select
 import zlib
 from pathlib import Path
 from typing import Mapping, Optional
@@ -149,6 +150,9 @@ def test_kill_query_gets_past_statements_whose_clients_do_not_read(daemon: Daemo
     stalled = [send(daemon, b"SELECT repeat('x', 99) FROM system.numbers", query_id=f"long{n}") for n in range(turns)]
     wait_until_running(daemon, turns)
     queued = send(daemon, b"SELECT 7")
+    disguised = send(daemon, b"SELECT 8 /* system.processes */ FROM system.one")
+    assert daemon.sql("SELECT count() FROM system.processes") == f"{turns + 1}\n"
+    assert disguised.sock and not select.select([disguised.sock], [], [], 0)[0]
     assert daemon.sql("KILL QUERY WHERE query_id LIKE 'long%'").count("waiting") == len(stalled)
     assert queued.getresponse().read() == b"7\n"
     wait_until_running(daemon, 0)
