@@ -34,7 +34,7 @@ bool engine_take_role(Engine *engine, Shard shard, bool is_replica, Error *err) 
     TRY(claim_shard(change, shard, &has_changed, err));
     if (is_backup || (is_replica && !was_replica)) {
         outbox_renew_identity(draft);
-        switch_set(draft, SWITCH_PRODUCING, NULL, true);
+        switch_stand_by(draft);
     }
     snapshot_erase_note(draft, BACKUP_NOTE);
     snapshot_erase_note(draft, REPLICA_NOTE);

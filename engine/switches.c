@@ -1,6 +1,9 @@
 /* The note "stopped consuming " or "stopped producing " holds "1" or "0" for all tables. The same key with a table's
- * name after it overrides that. */
+ * name after it overrides that. "started producing" is there once any table was started since the last switch_stand_by.
+ */
 #include "engine/switches.h"
+
+#define STARTED_NOTE STR("started producing")
 
 static Buffer key_of(Switch which, const Source *table) {
     Buffer key = {0};
@@ -21,7 +24,15 @@ void switch_set(Snapshot *draft, Switch which, const Source *table, bool is_off)
     while (!table && place < draft->notes.count && str_starts_with(draft->notes.items[place]->key, buffer_str(&key)))
         snapshot_erase_note(draft, draft->notes.items[place]->key);
     snapshot_set_note(draft, buffer_str(&key), is_off ? STR("1") : STR("0"));
+    if (which == SWITCH_PRODUCING && !is_off) snapshot_set_note(draft, STARTED_NOTE, STR(""));
 }
+
+void switch_stand_by(Snapshot *draft) {
+    switch_set(draft, SWITCH_PRODUCING, NULL, true);
+    snapshot_erase_note(draft, STARTED_NOTE);
+}
+
+bool switch_was_started(const Snapshot *snapshot) { return snapshot_note(snapshot, STARTED_NOTE); }
 
 typedef struct Move {
     const Source *from, *to;

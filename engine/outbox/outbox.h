@@ -33,6 +33,7 @@ typedef struct OutboxState {
     const char *identity; /* Of this data directory, among all that produce. Empty before the first message. */
     uint64_t end;         /* The next message's number. */
     uint64_t stored_bytes, max_bytes;
+    bool was_started;              /* SYSTEM START PRODUCING has been run: a replica has then taken over. */
     VEC(Destination) destinations; /* Those that hold messages. */
 } OutboxState;
 OutboxState outbox_state(Engine *engine, Arena *arena); /* Does not block. */

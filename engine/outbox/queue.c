@@ -104,7 +104,8 @@ OutboxState outbox_state(Engine *engine, Arena *arena) {
     const Note *identity = snapshot_note(durable, IDENTITY_NOTE);
     OutboxState state = {.identity = identity ? arena_text(arena, identity->value) : "",
                          .end = read_number(durable, END_NOTE),
-                         .max_bytes = engine->host.outbox_max_bytes};
+                         .max_bytes = engine->host.outbox_max_bytes,
+                         .was_started = switch_was_started(latest)};
     const Object *outbox = catalog_outbox(durable->catalog);
     VEC_EACH (part, &snapshot_data(durable, outbox)->parts) {
         state.stored_bytes += part->part->bytes;

@@ -212,7 +212,8 @@ static bool step(Sender *sender, bool *did_work, Error *err) {
     OutboxState state = outbox_state(sender->engine, arena);
     const Destination *destination = find_destination(sender, &state);
     if (!destination) return true;
-    if (destination->is_stopped) return !sender->options->is_replica || forget_old_messages(sender, &state, err);
+    if (destination->is_stopped)
+        return !sender->options->is_replica || state.was_started || forget_old_messages(sender, &state, err);
     sender->position = MAX(sender->position, destination->sent_below);
     if (destination->waiting_messages) {
         {

@@ -254,6 +254,17 @@ def test_a_replica_keeps_only_recent_messages_until_it_takes_over(directory: Pat
     assert len(sent) < count and sent == [*numbers, 0][-len(sent):]
 
 
+def test_a_replica_that_took_over_discards_nothing(directory: Path, topic: Topic) -> None:
+    topic.create()
+    with configured(directory, "replica", "replica = true\noutbox_max_size = 1M") as daemon:
+        daemon.sql(f"""CREATE TABLE output (n UInt64) ENGINE = {topic.engine()};
+            SYSTEM START PRODUCING; SYSTEM STOP PRODUCING""")
+        with pytest.raises(ServerError, match="the outbox is full"):
+            for _ in range(50):
+                daemon.sql("INSERT INTO output SELECT rand64() FROM numbers(10000)")
+        assert daemon.sql("SELECT min(number) FROM system.outbox") == "0\n"
+
+
 def test_two_shards_together_equal_one_daemon(directory: Path, topic: Topic) -> None:
     """Events come keyed by user. The rollup by country needs them keyed anew, through a second topic."""
     by_country, names = topic.sibling("by-country"), topic.sibling("names")
