@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Compressing less than a packet's worth gains nothing. */
-enum { COMPRESSED_BYTES_MIN = 1400, SUMMARY_BYTES_MAX = 256, NS_PER_US = 1000 };
+enum { COMPRESSED_BYTES_MIN = 1400, SUMMARY_BYTES_MAX = 384, NS_PER_US = 1000 };
 
 void reply_begin_result(void *context, const OutputFormat *format, const Settings *settings) {
     Reply *reply = context;
@@ -22,9 +22,11 @@ static void add_summary(const Reply *reply, Head *head) {
     (void)snprintf(
         summary, sizeof summary,
         "{\"read_rows\":\"%" PRIu64 "\",\"read_bytes\":\"%" PRIu64 "\",\"written_rows\":\"%" PRIu64
-        "\",\"result_rows\":\"%" PRIu64 "\",\"result_bytes\":\"%" PRIu64 "\",\"elapsed_ns\":\"%" PRId64 "\"}",
-        (uint64_t)progress->read_rows, (uint64_t)progress->read_bytes, progress->written_rows, progress->result_rows,
-        progress->result_bytes, (g_get_monotonic_time() - reply->started_us) * NS_PER_US);
+        "\",\"written_bytes\":\"%" PRIu64 "\",\"total_rows_to_read\":\"%" PRIu64 "\",\"result_rows\":\"%" PRIu64
+        "\",\"result_bytes\":\"%" PRIu64 "\",\"elapsed_ns\":\"%" PRId64 "\"}",
+        (uint64_t)progress->read_rows, (uint64_t)progress->read_bytes, progress->written_rows,
+        progress->written_rows ? (uint64_t)progress->written_bytes : 0, (uint64_t)progress->read_rows,
+        progress->result_rows, progress->result_bytes, (g_get_monotonic_time() - reply->started_us) * NS_PER_US);
     head_add(head, "X-ClickHouse-Summary", summary);
 }
 

@@ -18,23 +18,9 @@ enum {
 
 /* Every other parameter is a setting. The login has been dealt with before a statement is made. */
 static const char *const protocol_parameters[] = {
-    "query",
-    "database",
-    "default_format",
-    "session_id",
-    "session_timeout",
-    "session_check",
-    "close_session",
-    "user",
-    "password",
-    "query_id",
-    "quota_key",
-    "stacktrace",
-    "buffer_size",
-    "wait_end_of_query",
-    "compress",
-    "decompress",
-    NULL,
+    "query",         "database",    "default_format",    "session_id", "session_timeout", "session_check",
+    "close_session", "user",        "password",          "query_id",   "quota_key",       "role",
+    "stacktrace",    "buffer_size", "wait_end_of_query", "compress",   "decompress",      NULL,
 };
 
 HttpStatement *http_statement_new(Exchange *exchange) {

@@ -18,7 +18,7 @@ typedef struct Planning {
 } Planning;
 
 typedef struct Progress {
-    _Atomic(uint64_t) read_rows, read_bytes;
+    _Atomic(uint64_t) read_rows, read_bytes, written_bytes;
     _Atomic(bool) cancelled;
     /* The statement's thread sets these. */
     int64_t deadline_ms; /* As monotonic_ms; 0 for none. */

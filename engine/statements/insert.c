@@ -71,6 +71,7 @@ static Batch *in_declared_order(const Insert *insert, const Batch *rows) {
 bool insert_stage(const Insert *insert, Staging *staging, const Batch *rows, const Batch *absent, Error *err) {
     TRY(exec_check(&insert->run->exec, err));
     if (!rows->rows) return true;
+    insert->run->exec.progress->written_bytes += batch_bytes(rows);
     AUTO(batch) Batch *given = in_declared_order(insert, rows);
     AUTO(batch) Batch *left_out = in_declared_order(insert, absent);
     return staging_add(staging, insert->table, given, left_out, err);

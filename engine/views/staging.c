@@ -122,6 +122,8 @@ typedef struct ResultSink {
 static bool take_result(void *context, const Batch *result, Error *err) {
     ResultSink *sink = context;
     sink->rows += result->rows;
+    Progress *progress = sink->staging->exec->progress;
+    if (sink->spills && progress) progress->written_bytes += batch_bytes(result);
     AUTO(batch) Batch *given = batch_new(sink->table->table->declared_count, result->rows);
     for (size_t i = 0; i < result->column_count; i++)
         if (sink->columns[i] != NOT_FOUND) given->columns[sink->columns[i]] = column_retain(result->columns[i]);

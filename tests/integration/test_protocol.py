@@ -37,7 +37,8 @@ def test_headers_identify_and_summarise(daemon: Daemon) -> None:
     inserts = (b"INSERT INTO t VALUES (1), (2)", b"INSERT INTO t FORMAT CSV\n1\n2\n",
                b"INSERT INTO t SELECT 1 FROM t LIMIT 2")
     for insert in inserts:
-        assert json.loads(ask(daemon, insert).headers["X-ClickHouse-Summary"])["written_rows"] == "2"
+        summary = json.loads(ask(daemon, insert, role="any").headers["X-ClickHouse-Summary"])
+        assert summary["written_rows"] == "2" and int(summary["written_bytes"]) and "total_rows_to_read" in summary
     headers = ask(daemon, b"SELECT n FROM t FORMAT CSV", query_id="mine", session_timezone="Asia/Tokyo").headers
     for name, value in (("Query-Id", "mine"), ("Format", "CSV"), ("Timezone", "Asia/Tokyo")):
         assert headers[f"X-ClickHouse-{name}"] == value
