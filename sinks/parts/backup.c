@@ -36,14 +36,26 @@ typedef struct Copy {
     Arena *arena;
     CommitLog *log;
     VEC(Directory) directories; /* The copy's own first. */
-    VEC(const char *) unfinished_files;
+    bool is_finished;
     size_t next_payload;
 } Copy;
 
+/* The backup made the directory, so all that is in it is the backup's own. */
+static void remove_directory(const Copy *copy, const char *path) {
+    Directory made = {.path = path};
+    Error ignored; /* The backup's own failure is the one to report. */
+    if (directory_open(&made, copy->files, true, copy->arena, &ignored))
+        VEC_EACH (name, &made.names)
+            (void)copy->files->remove(copy->files, arena_printf(copy->arena, "%s/%s", path, *name));
+    (void)copy->files->remove(copy->files, path);
+}
+
 static void copy_release(Copy *copy) {
-    VEC_EACH (path, &copy->unfinished_files) (void)copy->files->remove(copy->files, *path);
     commit_log_release(&copy->log);
-    VEC_EACH (directory, &copy->directories) file_release(&directory->lock);
+    for (size_t i = copy->directories.count; i--;) {
+        if (!copy->is_finished) remove_directory(copy, copy->directories.items[i].path);
+        file_release(&copy->directories.items[i].lock);
+    }
     arena_release(&copy->arena);
 }
 
@@ -82,7 +94,6 @@ static bool add_part(Copy *copy, const DiskPart *part, Error *err) {
     const char *directory;
     TRY(find_directory(copy, part->part.disk, &directory, err));
     const char *path = arena_printf(copy->arena, "%s%s", directory, strrchr(part->path, '/'));
-    ARENA_PUSH(copy->arena, &copy->unfinished_files, path);
     bool is_linked = copy->files->link && copy->files->link(copy->files, part->path, path) == 0;
     return is_linked || copy_bytes(copy, part, path, err);
 }
@@ -107,6 +118,6 @@ bool backup_write(const Backup *backup, FileOps *files, const char *directory, c
     VEC_EACH (part, &backup->parts) TRY(add_part(&copy, disk_part_of(*part), err));
     VEC_EACH (made, &copy.directories) TRY(sync_check(files->sync_directory(files, made->path), made->path, err));
     TRY(commit_log_rewrite(copy.log, next_record, &copy, err));
-    copy.unfinished_files.count = 0;
+    copy.is_finished = true;
     return true;
 }

@@ -31,7 +31,7 @@ struct FileOps {
     int (*truncate)(FileOps *ops, FileHandle file, uint64_t bytes);
     int (*sync)(FileOps *ops, FileHandle file);
     int (*rename)(FileOps *ops, const char *from, const char *to); /* Replaces `to` atomically. */
-    int (*remove)(FileOps *ops, const char *path);                 /* Open handles go on working. */
+    int (*remove)(FileOps *ops, const char *path);                 /* Or an empty directory. Handles still work. */
     int (*link)(FileOps *ops, const char *from, const char *to);   /* NULL where there are no hard links. */
     int (*make_directory)(FileOps *ops, const char *path);         /* One level. EEXIST if it is there. */
     int (*sync_directory)(FileOps *ops, const char *path);

@@ -136,9 +136,14 @@ static int memory_rename(FileOps *ops, const char *from, const char *to) {
     return 0;
 }
 
+static gboolean is_within(void *path, void *node, void *directory) {
+    g_autofree char *parent = g_path_get_dirname(path);
+    return strcmp(parent, directory) == 0;
+}
+
 static int memory_remove(FileOps *ops, const char *path) {
     ENTER(files, ops);
-    if (check_directory(files, path) == 0) return EISDIR;
+    if (check_directory(files, path) == 0 && g_hash_table_find(files->nodes, is_within, (void *)path)) return ENOTEMPTY;
     return g_hash_table_remove(files->nodes, path) ? 0 : ENOENT;
 }
 

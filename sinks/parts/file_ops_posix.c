@@ -70,7 +70,7 @@ static int posix_truncate(FileOps *ops, FileHandle file, uint64_t bytes) {
 
 static int posix_sync(FileOps *ops, FileHandle file) { return status_of(fdatasync(file)); }
 static int posix_rename(FileOps *ops, const char *from, const char *to) { return status_of(rename(from, to)); }
-static int posix_remove(FileOps *ops, const char *path) { return status_of(unlink(path)); }
+static int posix_remove(FileOps *ops, const char *path) { return status_of(remove(path)); }
 static int posix_link(FileOps *ops, const char *from, const char *to) { return status_of(link(from, to)); }
 static int posix_make_directory(FileOps *ops, const char *path) {
     return status_of(mkdir(path, DIRECTORY_PERMISSIONS));

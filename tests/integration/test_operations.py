@@ -217,6 +217,15 @@ def test_a_backup_of_other_disks_on_another_file_system(directory: Path) -> None
         assert "1 parts" in output_of("check", "--config", directory / "copy.conf")
 
 
+def test_a_failed_backup_leaves_nothing(daemon: Daemon) -> None:
+    daemon.sql("CREATE TABLE t ENGINE = MergeTree ORDER BY h AS SELECT cityHash64(number) AS h FROM numbers(300000)")
+    for part in daemon.data_dir.glob("*.part"):
+        part.unlink()
+    with pytest.raises(ServerError):
+        daemon.sql("BACKUP TO 'broken'")
+    assert not list((daemon.data_dir / "backups").iterdir())
+
+
 def test_a_plain_copy_of_a_data_directory_is_noticed(directory: Path, topic: Topic) -> None:
     topic.create()
     with configured(directory, "first", "") as daemon:
