@@ -29,7 +29,7 @@ void block_release(Block **block) {
     Block *dying = TAKE(*block);
     if (!dying || !ref_drop(&dying->refs)) return;
     if (dying->mapped_bytes)
-        pages_release(&(Pages){dying, dying->mapped_bytes});
+        pages_release(&(Pages){(char *)dying, dying->mapped_bytes});
     else
         memory_free(dying);
 }
