@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition  # type: ignore[import]
+from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from tests.bench.servers import BenchError, Riffle
 from tests.bench.topics import PARTITIONS, STALL_SECONDS, Group, Sender, Topic

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 from typing import Iterator
 
-from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition  # type: ignore[import]
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 
 from tests.bench.servers import BenchError, Server
 from tests.support.broker import Broker

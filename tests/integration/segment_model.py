@@ -95,7 +95,7 @@ def passes(rule: Rule, subject: Any, now: int) -> bool:
     if subject is None or (op.startswith("has_") and not isinstance(subject, list)):
         return bool(rule.get("if_missing", negated))
     given = rule.get("value", 1)
-    value = [read_as(rule, each) for each in given] if isinstance(given, list) else read_as(rule, given)
+    value: Any = [read_as(rule, each) for each in given] if isinstance(given, list) else read_as(rule, given)
     tests: dict[str, Callable[[], Any]] = {
         "eq": lambda: subject == value,
         "in": lambda: subject in value,

@@ -10,7 +10,7 @@ import termios
 from pathlib import Path
 from typing import Any, Union
 
-import pyte  # type: ignore[import]
+import pyte
 
 from tests.integration.harness import PATIENCE_SECONDS, RIFFLE, wait_for
 

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 import pytest
-from confluent_kafka import Consumer, TopicPartition  # type: ignore[import]
+from confluent_kafka import Consumer, TopicPartition
 
 from tests.integration.harness import (PATIENCE_SECONDS, Daemon, Topic, copy_numbers, numbered, output_of, wait_for,
                                        wait_for_numbers)

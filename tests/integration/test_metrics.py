@@ -14,7 +14,7 @@ from tests.support.server import ROOT
 class Scrape:
     def __init__(self, daemon: Daemon) -> None:
         self.text = daemon.request("GET", "/metrics")[1]
-        families = parser.text_string_to_metric_families(self.text)  # type: ignore[no-untyped-call]
+        families = parser.text_string_to_metric_families(self.text)
         self.samples = [sample for family in families for sample in family.samples]
         assert len({(each.name, *each.labels.items()) for each in self.samples}) == len(self.samples)
 

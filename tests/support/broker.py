@@ -17,8 +17,8 @@ import uuid
 from pathlib import Path
 from typing import Callable, Mapping, Optional
 
-from confluent_kafka import KafkaException  # type: ignore[import]
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic  # type: ignore[import]
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 RELEASE = "4.1.0"
 CACHE = Path.home() / ".cache" / "riffle-kafka"

@@ -41,11 +41,10 @@ def _shared_object() -> Path:
 def _library() -> ctypes.CDLL:
     chdb = ctypes.CDLL(str(_shared_object()))
     handle = ctypes.c_void_p
-    sized_text = [ctypes.c_char_p, ctypes.c_size_t]
     chdb.chdb_connect.argtypes = [ctypes.c_int, ctypes.POINTER(ctypes.c_char_p)]
     chdb.chdb_connect.restype = ctypes.POINTER(handle)
     chdb.chdb_close_conn.argtypes = [ctypes.POINTER(handle)]
-    chdb.chdb_query_n.argtypes = [handle, *sized_text, *sized_text]
+    chdb.chdb_query_n.argtypes = [handle, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_size_t]
     chdb.chdb_query_n.restype = handle
     chdb.chdb_result_error.argtypes = [handle]
     chdb.chdb_result_error.restype = ctypes.c_char_p

@@ -7,7 +7,7 @@ import unittest
 import uuid
 from typing import Any
 
-import clickhouse_connect  # type: ignore[import]
+import clickhouse_connect
 
 URL, PASSWORD, CREATE_COPY = sys.argv[1:]
 # dbt connects with these, and fails unless system.settings lists them.
