@@ -208,14 +208,13 @@ KERNEL unsigned pack_digit(uint64_t *restrict words, const uint64_t *restrict di
     return needed;
 }
 
-/* Fills the words from the job's digit on, and moves the job past what they hold in full. Returns the bits used. */
-static unsigned pack_words(Sorter *sorter, Job *job, unsigned budget_bits) {
-    memset(sorter->words, 0, job->count * sizeof(uint64_t));
+/* Shifts the job's digits into the words, and moves the job past what they hold in full. Returns the bits used. */
+static unsigned pack_words(Sorter *sorter, Job *job, uint64_t *words, unsigned budget_bits) {
     unsigned free_bits = budget_bits;
     while (free_bits && job->digit < sorter->digits.count && sorter->digits.items[job->digit].kind != DIGIT_COMPARED) {
         const Digit *digit = &sorter->digits.items[job->digit];
         bool goes_on = read_digit(digit, job->string_offset, sorter->rows + job->begin, job->count, sorter->scratch);
-        unsigned needed = pack_digit(sorter->words, sorter->scratch, job->count, free_bits);
+        unsigned needed = pack_digit(words, sorter->scratch, job->count, free_bits);
         if (needed > free_bits) return budget_bits;
         free_bits -= needed;
         job->string_offset = goes_on ? job->string_offset + STRING_DIGIT_BYTES : 0;
@@ -290,7 +289,8 @@ static void sort_by_digits(Sorter *sorter, Job job) {
     enum { BITS_THAT_MAKE_TIES_RARE = 16 };
     unsigned place_bits = bits_for(job.count - 1), budget_bits = 64 - place_bits;
     if (job.count > FEW_ROWS) budget_bits = MIN(budget_bits, place_bits + BITS_THAT_MAKE_TIES_RARE);
-    unsigned key_bits = pack_words(sorter, &job, budget_bits);
+    memset(sorter->words, 0, job.count * sizeof(uint64_t));
+    unsigned key_bits = pack_words(sorter, &job, sorter->words, budget_bits);
     if (!add_places(sorter->words, job.count, place_bits)) {
         sort_words(sorter, job.count, place_bits, key_bits);
         uint32_t *rows = sorter->rows + job.begin, *before = memcpy(sorter->scratch, rows, job.count * sizeof *rows);
@@ -333,7 +333,59 @@ static void prefetch_strings(const Sorter *sorter, size_t jobs_ahead, bool are_b
     }
 }
 
+enum { STRIP_RUN_BITS = 10, STRIP_RUNS = 1 << STRIP_RUN_BITS };
+
+/* No word is further than `reach` from its place, so that is found by counting the neighbours that it must pass. There
+ * are `reach` more words at each end, which nothing passes. */
+KERNEL void find_places(const int64_t *restrict words, size_t count, size_t reach, uint64_t *restrict places) {
+    for (size_t i = 0; i < count; i++) places[i] = i;
+    for (size_t distance = 1; distance <= reach; distance++) {
+        const int64_t *before = words - distance, *after = words + distance;
+        for (size_t i = 0; i < count; i++) places[i] += (uint64_t)(words[i] > after[i]) - (before[i] > words[i]);
+    }
+}
+
+/* Sorts many short runs at once, with the run's number as the leading digit: their lengths then cause no branches. */
+static void sort_short_runs(Sorter *sorter, const uint64_t *offsets, size_t run_count, size_t longest) {
+    Job job = {offsets[0], offsets[run_count] - offsets[0]};
+    uint64_t room[FEW_ROWS + STRIP_ROWS + FEW_ROWS], *words = room + FEW_ROWS, *places = sorter->scratch;
+    memset(room, 0, (FEW_ROWS + job.count) * sizeof *room);
+    for (size_t run = 0; run < run_count; run++) words[offsets[run] - job.begin] = run;
+    for (uint64_t i = 0, run = 0; i < job.count; i++) words[i] = run = MAX(run, words[i]);
+    pack_words(sorter, &job, words, 63 - STRIP_RUN_BITS);
+    for (size_t i = 0; i < FEW_ROWS; i++) words[job.count + i] = INT64_MAX;
+    find_places((const int64_t *)words, job.count, longest - 1, places);
+    uint32_t *rows = sorter->rows + job.begin;
+    for (size_t i = 0; i < job.count; i++) rows[places[i]] = (uint32_t)(job.begin + i);
+    if (job.digit == sorter->digits.count) return;
+    for (size_t i = 0; i < job.count; i++) sorter->words[places[i]] = words[i];
+    queue_ties(sorter, job, 0);
+}
+
+static void start_runs(Sorter *sorter, const uint64_t *offsets, size_t run_count) {
+    for (size_t first = 0, end; first < run_count; first = end) {
+        size_t longest = 0;
+        for (end = first; end < MIN(run_count, first + STRIP_RUNS); end++) {
+            size_t length = offsets[end + 1] - offsets[end];
+            if (length > FEW_ROWS || offsets[end + 1] - offsets[first] > STRIP_ROWS) break;
+            longest = MAX(longest, length);
+        }
+        if (end > first + 1) {
+            if (longest > 1) sort_short_runs(sorter, offsets + first, end - first, longest);
+            continue;
+        }
+        end = first + 1;
+        Job job = {offsets[first], offsets[end] - offsets[first]};
+        if (job.count > 1) ARENA_PUSH(sorter->arena, &sorter->jobs, job);
+    }
+}
+
 Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows) {
+    return sort_runs(keys, key_count, (uint64_t[]){0, rows}, 1);
+}
+
+Selection sort_runs(const SortKey *keys, size_t key_count, const uint64_t *offsets, size_t run_count) {
+    size_t rows = offsets[run_count];
     ASSERT(rows <= UINT32_MAX);
     Selection order = {NEW_ARRAY(uint32_t, rows), rows};
     for (size_t row = 0; row < rows; row++) order.rows[row] = (uint32_t)row;
@@ -343,7 +395,7 @@ Selection sort_rows(const SortKey *keys, size_t key_count, size_t rows) {
     AUTO(memory) uint64_t *scratch = NEW_ARRAY(uint64_t, rows);
     Sorter sorter = {.arena = arena, .rows = order.rows, .words = words, .scratch = scratch};
     for (size_t i = 0; i < key_count; i++) add_digits(&sorter, keys[i]);
-    if (sorter.digits.count) ARENA_PUSH(arena, &sorter.jobs, (Job){.count = rows});
+    if (sorter.digits.count) start_runs(&sorter, offsets, run_count);
     while (sorter.jobs.count) {
         Job job = sorter.jobs.items[--sorter.jobs.count];
         prefetch_strings(&sorter, FAR_JOBS, false);

@@ -1,5 +1,5 @@
 /* Sorting the elements of arrays. Events mostly arrive in order, so arrays that are in order already are found first
- * and left alone. The rest are sorted all at once, by the row that they belong to and then by key. */
+ * and left alone. The rest are sorted together, each as one run. */
 #include "engine/columns/sort.h"
 #include "engine/functions/arrays.h"
 
@@ -49,10 +49,8 @@ static bool is_in_order(SortKey key, const uint8_t *doubts, Extent extent) {
 
 /* The elements of the given rows, each row's in sorted order. */
 static Selection sort_elements(const Column *key_arrays, Selection rows, bool descending) {
-    AUTO(column) Column *chosen =
-        rows.count == key_arrays->rows ? column_retain(key_arrays) : column_gather(key_arrays, rows.rows, rows.count);
-    AUTO(column) Column *owners = arrays_owner_rows(chosen);
-    Selection order = sort_rows((SortKey[]){{owners}, {chosen->children[0], descending}}, 2, owners->rows);
+    AUTO(column) Column *chosen = column_gather(key_arrays, rows.rows, rows.count);
+    Selection order = sort_runs(&(SortKey){chosen->children[0], descending}, 1, chosen->offsets, chosen->rows);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t shift = (uint32_t)(key_arrays->offsets[rows.rows[i]] - chosen->offsets[i]);
         for (size_t at = chosen->offsets[i]; at < chosen->offsets[i + 1]; at++) order.rows[at] += shift;
@@ -87,13 +85,15 @@ static bool run_sort(const Call *call, const Exec *exec, const Arg *args, size_t
     size_t checked = 0;
     for (; checked < rows && unsorted.count <= TRIAL_ROWS + checked / 4; checked++)
         if (!is_in_order(key, doubts, extent_of(arrays, checked))) unsorted.rows[unsorted.count++] = (uint32_t)checked;
-    if (checked < rows) fill_progression(unsorted.rows, unsorted.count = rows, 0, 1);
     if (!unsorted.count) {
         *out = column_retype(arrays, call->result);
         return true;
     }
-    AUTO(selection) Selection order = sort_elements(key_arrays, unsorted, key.descending);
-    AUTO(column) Column *elements = reorder(arrays, unsorted, order);
+    bool sorts_all = checked < rows || unsorted.count == rows;
+    AUTO(selection) Selection order =
+        sorts_all ? sort_runs(&key, 1, arrays->offsets, rows) : sort_elements(key_arrays, unsorted, key.descending);
+    AUTO(column) Column *elements =
+        sorts_all ? column_gather(arrays->children[0], order.rows, order.count) : reorder(arrays, unsorted, order);
     *out = column_new_array(call->result, elements, arrays->offsets, rows);
     return true;
 }
