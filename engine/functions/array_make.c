@@ -45,11 +45,6 @@ static bool run_with_constant(const Call *call, const Exec *exec, const Arg *arg
 
 /* ---- range ---- */
 
-typedef struct Progression {
-    Int128 start, step;
-    size_t count;
-} Progression;
-
 static bool bind_range(const Planning *planning, Call *call, Error *err) {
     for (size_t i = 0; i < call->arg_count; i++) {
         TRY(call_expect(call, i, type_is_integer(call->arg_types[i]), "an integer", err));
@@ -58,41 +53,82 @@ static bool bind_range(const Planning *planning, Call *call, Error *err) {
     return bind_array(planning, call, err);
 }
 
-static bool progression_at(const Call *call, const Arg *args, size_t row, Progression *out, Error *err) {
-    Int128 bounds[] = {0, 0, 1}; /* Start, end and step; a lone argument is the end. */
-    for (size_t i = 0; i < call->arg_count; i++)
-        bounds[i + (call->arg_count == 1)] = column_wide_integer(args[i].column, row & args[i].mask);
-    Int128 distance = bounds[1] - bounds[0], step = bounds[2], stride = step < 0 ? -step : step;
-    if (!step) return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "the step of range cannot be zero");
-    if (call->arg_count == 1 && distance < 0)
-        return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "the size of a range cannot be negative");
-    if (step < 0) distance = -distance;
-    Int128 count = distance <= 0 ? 0 : stride == 1 ? distance : (distance - 1) / stride + 1;
-    *out = (Progression){bounds[0], step, (size_t)MIN(count, UINT32_MAX)};
+/* The start, the end and the step, for a strip of rows. */
+typedef struct Bounds {
+    const uint64_t *starts, *ends, *steps;
+    uint64_t rooms[3][STRIP_ROWS];
+} Bounds;
+
+static void load_bounds(const Call *call, const Arg *args, size_t begin, size_t count, Bounds *bounds) {
+    const uint64_t **strips[] = {&bounds->starts, &bounds->ends, &bounds->steps};
+    for (size_t i = 0; i < COUNT_OF(strips); i++) {
+        size_t arg = i - (call->arg_count == 1); /* A lone argument is the end. */
+        uint64_t *room = bounds->rooms[i];
+        bool is_given = arg < call->arg_count, varies = is_given && !arg_is_constant(args[arg]);
+        *strips[i] = varies ? column_widen_integers(args[arg].column, begin, count, room) : room;
+        uint64_t constant = is_given ? (uint64_t)arg_integer(args[arg], 0) : strips[i] == &bounds->steps;
+        for (size_t row = 0; !varies && !begin && row < count; row++) room[row] = constant;
+    }
+}
+
+/* Continues `offsets` by the size of each range. */
+static bool measure_ranges(const Call *call, const Bounds *bounds, size_t count, uint64_t *offsets, Error *err) {
+    uint64_t sign = call->result->children[0]->layout == LAYOUT_SIGNED ? 1ULL << 63 : 0, total = offsets[0];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t low = bounds->starts[i] ^ sign, high = bounds->ends[i] ^ sign, stride = bounds->steps[i];
+        if (!stride) return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "the step of range cannot be zero");
+        if (call->arg_count == 1 && high < low)
+            return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "the size of a range cannot be negative");
+        if (stride & sign) low = ~low, high = ~high, stride = -stride;
+        uint64_t size = high - MIN(low, high);
+        if (stride != 1 && size) size = (size - 1) / stride + 1;
+        offsets[i + 1] = total += MIN(size, UINT32_MAX);
+    }
     return true;
 }
 
-static bool run_range(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
-    AUTO(memory) Progression *progressions = NEW_ARRAY(Progression, rows);
-    size_t total = 0;
-    for (size_t row = 0; row < rows; row++) {
-        TRY(progression_at(call, args, row, &progressions[row], err));
-        total += progressions[row].count;
+/* Writes eight at a time, so that short ranges cause no branches. The excess falls on later rows or the padding. */
+#define FILL_RANGES(Item)                                                                \
+    for (size_t i = 0; i < count; i++) {                                                 \
+        typedef Item Eight __attribute__((vector_size(8 * sizeof(Item))));               \
+        Item step = (Item)bounds->steps[i];                                              \
+        Eight values = (Item)bounds->starts[i] + step * (Eight){0, 1, 2, 3, 4, 5, 6, 7}; \
+        for (size_t at = offsets[i];; values += (Item)(8 * step)) {                      \
+            memcpy((Item *)data + at, &values, sizeof values);                           \
+            if ((at += 8) >= offsets[i + 1]) break;                                      \
+        }                                                                                \
     }
-    if (total > ARRAY_ELEMENTS_MAX)
+
+KERNEL void fill_ranges(const Bounds *bounds, size_t count, const uint64_t *offsets, size_t width, void *data) {
+    switch (width) {
+    case 1: FILL_RANGES(uint8_t) break;
+    case 2: FILL_RANGES(uint16_t) break;
+    case 4: FILL_RANGES(uint32_t) break;
+    default: FILL_RANGES(uint64_t)
+    }
+}
+
+static bool run_range(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    AUTO(memory) uint64_t *offsets = NEW_ARRAY(uint64_t, rows + 1);
+    Bounds bounds;
+    offsets[0] = 0;
+    for (size_t begin = 0; begin < rows; begin += STRIP_ROWS) {
+        size_t count = MIN(rows - begin, (size_t)STRIP_ROWS);
+        load_bounds(call, args, begin, count, &bounds);
+        TRY(measure_ranges(call, &bounds, count, offsets + begin, err));
+    }
+    if (offsets[rows] > ARRAY_ELEMENTS_MAX)
         return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "range would make more than %d elements in one batch",
                     ARRAY_ELEMENTS_MAX);
     const Type *type = call->result->children[0];
-    TRY(memory_admit(total, type->width, err));
-    AUTO(column) Column *elements = column_new_fixed(type, total);
-    *out = column_new_array(call->result, elements, NULL, rows);
-    char *slot = elements->data;
-    for (size_t row = 0, width = type->width; row < rows; row++) {
-        uint64_t value = (uint64_t)progressions[row].start, step = (uint64_t)progressions[row].step;
-        for (size_t left = progressions[row].count; left; left--, value += step, slot += width)
-            memcpy(slot, &value, sizeof value); /* The excess falls on later elements or the padding. */
-        (*out)->offsets[row + 1] = (*out)->offsets[row] + progressions[row].count;
+    TRY(memory_admit(offsets[rows], type->width, err));
+    AUTO(column) Column *elements = column_new_fixed(type, offsets[rows]);
+    for (size_t begin = 0; begin < rows; begin += STRIP_ROWS) {
+        size_t count = MIN(rows - begin, (size_t)STRIP_ROWS);
+        load_bounds(call, args, begin, count, &bounds);
+        fill_ranges(&bounds, count, offsets + begin, type->width, elements->data);
     }
+    *out = column_new_array(call->result, elements, offsets, rows);
     return true;
 }
 

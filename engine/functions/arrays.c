@@ -175,11 +175,16 @@ bool arrays_from_args(const Type *type, const Arg *args, size_t count, size_t st
     for (size_t i = 0; i < count; i += stride) column_append_range(pool, args[i].column, 0, args[i].column->rows);
     AUTO(picker) Picker picker = {0};
     TRY(picker_start(&picker, pool, rows, rows * (count / stride + 1), err));
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t i = 0, base = 0; i < count; base += args[i].column->rows, i += stride)
-            picker_add(&picker, base + (row & args[i].mask));
-        picker_end_row(&picker);
+    size_t length = (count + stride - 1) / stride;
+    for (size_t i = 0, base = 0; i < count; base += args[i].column->rows, i += stride) {
+        uint32_t *picks = picker.picks + i / stride;
+        for (size_t row = 0, mask = args[i].mask; row < rows; row++)
+            picks[row * length] = (uint32_t)(base + (row & mask));
     }
+    uint64_t *offsets = picker.offsets;
+    for (size_t row = 1; row <= rows; row++) offsets[row] = row * length;
+    picker.count = rows * length;
+    picker.rows = rows;
     *out = picker_finish(&picker, type);
     return true;
 }
