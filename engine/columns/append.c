@@ -35,19 +35,34 @@ static void hold_arenas_of(Column *column, const Column *source) {
 
 static char *end_of_values(const Column *column) { return (char *)column->data + column->rows * column->type->width; }
 
-static void append_strings(Column *column, const Column *source, const uint32_t *rows, size_t count) {
-    enum { SHORT_STRING_BYTES = 32 };
-    uint64_t *offsets = column->offsets + column->rows, end = offsets[0];
-    for (size_t i = 0; i < count; i++) offsets[i + 1] = end += column_length(source, rows[i]);
-    char *to = column_begin_string(column, end - offsets[0]);
+/* A fixed size is one or two moves; the padding takes the excess. */
+TEMPLATE void copy_strings(char *to, const Column *source, const uint32_t *rows, size_t count, size_t short_bytes) {
+    const char *from = source->data;
+    const uint64_t *offsets = source->offsets;
     for (size_t i = 0; i < count; i++) {
-        Str text = column_string(source, rows[i]);
-        if (text.size <= SHORT_STRING_BYTES)
-            memcpy(to, text.data, SHORT_STRING_BYTES); /* A fixed size is two moves; the padding takes the excess. */
+        size_t row = rows[i], begin = offsets[row], size = offsets[row + 1] - begin;
+        if (LIKELY(size <= short_bytes))
+            memcpy(to, from + begin, short_bytes);
         else
-            memcpy(to, text.data, text.size);
-        to += text.size;
+            memcpy(to, from + begin, size);
+        to += size;
     }
+}
+
+static void append_strings(Column *column, const Column *source, const uint32_t *rows, size_t count) {
+    enum { TINY_STRING_BYTES = 16, SHORT_STRING_BYTES = 32 };
+    uint64_t *offsets = column->offsets + column->rows, end = offsets[0], size_bits = 0;
+    const uint64_t *bounds = source->offsets;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows[i], size = bounds[row + 1] - bounds[row];
+        offsets[i + 1] = end += size;
+        size_bits |= size;
+    }
+    char *to = column_begin_string(column, end - offsets[0]);
+    if (size_bits < TINY_STRING_BYTES)
+        copy_strings(to, source, rows, count, TINY_STRING_BYTES);
+    else
+        copy_strings(to, source, rows, count, SHORT_STRING_BYTES);
 }
 
 /* Short arrays are listed element by element and gathered together, which beats a call for each. */

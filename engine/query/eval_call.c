@@ -33,11 +33,21 @@ static size_t used_bytes(const Column *flat) {
     return bytes;
 }
 
+/* Whether the rows of a dictionary could take far more than its average value suggests. */
+KERNEL bool may_be_uneven(const Column *values) {
+    enum { SHORT_STRING_BYTES = 64 };
+    if (values->type->layout != LAYOUT_STRING) return true;
+    uint64_t length_bits = 0;
+    for (size_t row = 0; row < values->rows; row++) length_bits |= column_length(values, row);
+    return length_bits >= SHORT_STRING_BYTES;
+}
+
 bool flatten_admitted(const Column *column, Column **out, Error *err) {
     if (column->form != FORM_FLAT && column->values->rows) {
         const Column *values = column->values;
         size_t count = column->rows, item_bytes = used_bytes(values) / values->rows;
-        if (column->form == FORM_DICTIONARY && values->offsets && values->offsets[values->rows]) {
+        if (column->form == FORM_DICTIONARY && values->offsets && values->offsets[values->rows] &&
+            (values->rows > column->rows || may_be_uneven(values))) {
             count = 0;
             for (size_t row = 0; row < column->rows; row++) count += column_length(values, column->codes[row]);
             item_bytes = used_bytes(values) / values->offsets[values->rows];
