@@ -27,6 +27,7 @@ enum {
     /* The range of the words, for each key, below which the array is taken up and above which it is given up. */
     DENSE_ENTER_SPREAD = 8,
     DENSE_LEAVE_SPREAD = 16,
+    DENSE_SPAN_ALWAYS = 1024, /* Such an array is no larger than roomy slots. */
     KEYS_MAX = 1 << 30,
 };
 
@@ -243,7 +244,8 @@ static void choose_index(KeyTable *table, const uint64_t *words, size_t rows) {
     span = table->greatest - table->least;
     if (table->dense && table->least >= table->dense_first && table->greatest - table->dense_first < table->dense_count)
         return;
-    bool dense = span < (table->keys->rows + rows) * (table->dense ? DENSE_LEAVE_SPREAD : DENSE_ENTER_SPREAD);
+    size_t spread = table->dense ? DENSE_LEAVE_SPREAD : DENSE_ENTER_SPREAD;
+    bool dense = span < MAX((table->keys->rows + rows) * spread, (size_t)DENSE_SPAN_ALWAYS);
     if (dense || table->dense) reindex(table, dense);
 }
 
@@ -302,9 +304,11 @@ static void find_hashed(Probe *probe, size_t rows) {
 static void find_rows(const KeyTable *table, Column *const *keys, size_t rows, uint32_t *ids) {
     AUTO(memory) uint64_t *owned_words = NULL;
     Probe probe = {table, keys, make_words(table, keys, rows, &owned_words), ids, table->has_collision};
-    for (size_t row = 0; table->dense && row < rows; row++) {
-        uint64_t at = probe.words[row] - table->dense_first;
-        ids[row] = at < table->dense_count ? table->dense[at] - 1 : KEY_ABSENT;
+    const uint32_t *dense = table->dense;
+    for (uint64_t row = 0, first = table->dense_first, count = table->dense_count; dense && row < rows; row++) {
+        uint64_t at = probe.words[row] - first,
+                 in_range = -(uint64_t)(at < count); /* A branch would be mispredicted. */
+        ids[row] = (dense[at & in_range] & (uint32_t)in_range) - 1;
     }
     if (!table->dense) find_hashed(&probe, rows);
     if (!probe.compares_keys && !confirm(table, keys, ids)) {
