@@ -123,7 +123,8 @@ static Column *find_in_rows(const Call *call, const Column *texts, Str needle, B
 
 static bool run_like(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     AUTO(pattern) Pattern pattern = {0};
-    Row row = {call, args, .scratch = &pattern};
+    Near near = near_of(call, args);
+    Row row = {call, args, .scratch = &pattern, .near = &near};
     if (arg_is_constant(args[1])) {
         TRY(parse_pattern(row, &pattern, err));
         Str needle = contained_literal(&pattern);

@@ -121,7 +121,7 @@ static bool bind_format(const Planning *planning, Call *call, Error *err) {
 
 enum { REPEAT_MAX = 1000000, SHORT_FILL_BYTES = 32 };
 
-static bool check_repeat(Row row, int64_t count, Error *err) {
+TEMPLATE bool check_repeat(Row row, int64_t count, Error *err) {
     return count <= REPEAT_MAX || FAIL(err, ERR_TOO_LARGE_STRING_SIZE, "%s takes a count of at most %d, not %" PRId64,
                                        row.call->def->name, REPEAT_MAX, count);
 }
@@ -156,14 +156,15 @@ enum { PAD_LEFT = 0, PAD_RIGHT = 1, PAD_UTF8 = 2 };
 SIGNATURE(bind_pad, "siS", type_of(TYPE_STRING))
 ROW_KERNEL(run_pad) {
     bool is_utf8 = row_variant(row) & PAD_UTF8, pads_right = row_variant(row) & PAD_RIGHT;
+    static const char padded_space[1 + PADDING_BYTES] = " ";
     Str text = row_string(row, 0), unit = row_has(row, 2) ? row_string(row, 2) : STR("");
-    if (!(is_utf8 ? utf8_length(unit) : unit.size)) unit = STR(" ");
+    if (!(is_utf8 ? utf8_length(unit) : unit.size)) unit = (Str){padded_space, 1};
     int64_t wanted = row_integer(row, 1);
     if (wanted < 0)
         return FAIL(err, ERR_ARGUMENT_OUT_OF_BOUND, "%s cannot pad to a negative length", row.call->def->name);
     TRY(check_repeat(row, wanted, err));
     size_t length = is_utf8 ? utf8_length(text) : text.size, target = (size_t)wanted;
-    if (target <= length) return yield_text(out, str_slice(text, 0, is_utf8 ? utf8_offset(text, target) : target));
+    if (target <= length) return yield_piece(out, str_slice(text, 0, is_utf8 ? utf8_offset(text, target) : target));
     size_t pad_bytes = target - length;
     if (is_utf8)
         pad_bytes = pad_bytes / utf8_length(unit) * unit.size + utf8_offset(unit, pad_bytes % utf8_length(unit));
@@ -179,25 +180,23 @@ ROW_KERNEL(run_pad) {
 
 enum { REPLACE_ONE, REPLACE_ALL };
 
-static bool append_replaced(Row row, Column *out, Error *err) {
-    Str text = row_string(row, 0), needle = row_string(row, 1);
-    size_t done = 0, found = needle.size ? text_find(text, needle, 0) : TEXT_ABSENT;
-    if (found == TEXT_ABSENT) return yield_text(out, text);
-    Buffer *replaced = row.scratch;
-    replaced->size = 0;
-    while (found != TEXT_ABSENT) {
-        buffer_append_str(replaced, str_slice(text, done, found));
-        TRY(text_append(replaced, row_string(row, 2), err));
+ROW_KERNEL(run_replace) {
+    Str text = row_string(row, 0), needle = row_string(row, 1), replacement = row_string(row, 2);
+    size_t done = 0, written = 0, most = text.size;
+    char *to = column_begin_string(out, most);
+    for (size_t found; needle.size && (found = text_find(text, needle, done)) != TEXT_ABSENT;) {
+        most += replacement.size;
+        if (UNLIKELY(out->byte_capacity - out->offsets[out->rows] < most)) {
+            TRY(memory_admit(2, most, err));
+            to = column_begin_string(out, most);
+        }
+        lanes_copy(lanes_copy(to + written, text.data + done, found - done), replacement.data, replacement.size);
+        written += found - done + replacement.size;
         done = found + needle.size;
-        found = row_variant(row) == REPLACE_ALL ? text_find(text, needle, done) : TEXT_ABSENT;
+        if (row_variant(row) == REPLACE_ONE) break;
     }
-    buffer_append_str(replaced, text_from(text, done));
-    return yield_text(out, buffer_str(replaced));
-}
-
-static bool run_replace(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
-    AUTO(buffer) Buffer replaced = {0};
-    return run_rows(append_replaced, (Row){call, args, .scratch = &replaced}, rows, out, err);
+    lanes_copy(to + written, text.data + done, text.size - done);
+    return yield_written(out, written + text.size - done);
 }
 
 #define PAD(function, how) \

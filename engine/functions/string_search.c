@@ -87,7 +87,8 @@ static bool run_position(const Call *call, const Exec *exec, const Arg *args, si
     if (!is_plain || !arg_is_constant(args[1]) || !arg_string(args[1], 0).size)
         return run_position_by_row(call, exec, args, rows, out, err);
     AUTO(folded) Folded folded = {0};
-    Row row = {call, args, .scratch = &folded};
+    Near near = near_of(call, args);
+    Row row = {call, args, .scratch = &folded, .near = &near};
     *out = column_new_fixed(call->result, rows);
     text_find_in_rows(texts, fold(row, text_of_rows(texts), &folded.text), needle_of(row), (*out)->data);
     return true;

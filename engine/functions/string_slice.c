@@ -7,7 +7,7 @@
 
 enum { IN_BYTES, IN_CODE_POINTS };
 
-static int64_t length_in_units(Row row, Str text) {
+TEMPLATE int64_t length_in_units(Row row, Str text) {
     return (int64_t)(row_variant(row) == IN_CODE_POINTS ? utf8_length(text) : text.size);
 }
 
@@ -84,7 +84,7 @@ ROW_KERNEL(run_substring_index) {
 
 /* ---- Splitting ---- */
 
-static size_t piece_limit(Row row, size_t arg) {
+TEMPLATE size_t piece_limit(Row row, size_t arg) {
     return row_has(row, arg) && row_integer(row, arg) > 0 ? (size_t)row_integer(row, arg) : SIZE_MAX;
 }
 
@@ -94,9 +94,36 @@ static bool bind_split_by_char(const Planning *planning, Call *call, Error *err)
     return bind_split(planning, call, err) && expect_one_byte(call, 0, err);
 }
 
+/* Finds the separators of a whole block at once, so that no search waits for the one before it. */
+TEMPLATE void split_by_byte(Str text, uint8_t separator, Column *pieces) {
+    char *bytes = column_begin_string(pieces, text.size) - pieces->offsets[pieces->rows];
+    uint64_t used = pieces->offsets[pieces->rows];
+    for (size_t block = 0, begin = 0; block <= text.size; block += LANES_BLOCK_BYTES) {
+        uint64_t ends = lanes_block_mask(text.data + block, separator);
+        if (text.size - block < LANES_BLOCK_BYTES) {
+            uint64_t last = 1ULL << (text.size - block);
+            ends = (ends & (last - 1)) | last;
+        }
+        column_reserve(pieces, LANES_BLOCK_BYTES);
+        uint64_t *offsets = pieces->offsets;
+        size_t count = pieces->rows;
+        for (; ends; ends &= ends - 1) {
+            size_t end = block + (size_t)__builtin_ctzll(ends);
+            lanes_copy(bytes + used, text.data + begin, end - begin);
+            offsets[++count] = used += end - begin;
+            begin = end + 1;
+        }
+        pieces->rows = count;
+    }
+}
+
 ROW_KERNEL(run_split) {
     Str separator = row_string(row, 0), text = row_string(row, 1);
     size_t left = piece_limit(row, 2);
+    if (separator.size == 1 && left > text.size) {
+        split_by_byte(text, (uint8_t)separator.data[0], out->children[0]);
+        return yield_nested(out);
+    }
     for (size_t i = 0; !separator.size && i < MIN(text.size, left); i++)
         column_append_string(out->children[0], str_slice(text, i, i + 1));
     for (size_t begin = 0; separator.size && begin <= text.size && left; left--) {

@@ -47,6 +47,32 @@ bool call_delegate(const Planning *planning, Call *call, const char *function, E
     return call->def->bind(planning, call, err);
 }
 
+Near near_of(const Call *call, const Arg *args) {
+    Near near = {call->def->variant, call->arg_count};
+    for (size_t i = 0; i < MIN(call->arg_count, (size_t)NEAR_ARGS); i++) {
+        const Column *column = args[i].column;
+        near.args[i].data = column->data;
+        near.args[i].offsets = column->offsets;
+        near.args[i].mask = args[i].mask;
+        bool is_integer = column->type->layout <= LAYOUT_SIGNED && column->type->width - 1U < sizeof(uint64_t);
+        if (is_integer && arg_is_constant(args[i])) near.args[i].integer = arg_clamped(args[i], 0);
+    }
+    return near;
+}
+
+void column_expect_more(Column *column, size_t rows) {
+    enum { GUESS_MAX = 1 << 19 }; /* The first rows may be unlike the others. */
+    if (!column->offsets || !column->rows || rows <= column->rows) return;
+    size_t used = MIN(column->offsets[column->rows], (size_t)GUESS_MAX);
+    size_t more = MIN((used + used / 8) * (rows - column->rows) / column->rows, (size_t)GUESS_MAX);
+    if (column->type->layout == LAYOUT_STRING) {
+        column_begin_string(column, more);
+    } else if (column->children[0]->type->layout == LAYOUT_STRING) {
+        column_reserve(column->children[0], more);
+        column_expect_more(column->children[0], column->children[0]->rows + more);
+    }
+}
+
 void text_find_in_rows(const Column *texts, Str bytes, Str needle, uint64_t *positions) {
     const uint64_t *offsets = texts->offsets;
     memset(positions, 0, texts->rows * sizeof *positions);
@@ -54,6 +80,24 @@ void text_find_in_rows(const Column *texts, Str bytes, Str needle, uint64_t *pos
         while (offsets[row + 1] <= at) row++;
         if (at + needle.size <= offsets[row + 1]) positions[row] = at - offsets[row] + 1;
     }
+}
+
+/* The length and the first eight bytes settle nearly every row without a branch. Padding makes the load safe. */
+void text_flag_equal_rows(const Column *texts, Str constant, bool negate, uint8_t *restrict flags) {
+    const uint64_t *offsets = texts->offsets;
+    const char *bytes = texts->data;
+    size_t head_size = MIN(constant.size, sizeof(uint64_t));
+    uint64_t head = 0, mask = 0;
+    if (head_size) memcpy(&head, constant.data, head_size);
+    memset(&mask, UINT8_MAX, head_size);
+    size_t rows = texts->rows;
+    for (size_t i = 0; i < rows; i++) {
+        uint64_t word;
+        memcpy(&word, bytes + offsets[i], sizeof word);
+        flags[i] = !(((offsets[i + 1] - offsets[i]) ^ constant.size) | ((word ^ head) & mask)) ^ negate;
+    }
+    for (size_t i = 0; constant.size > head_size && i < rows; i++)
+        if (flags[i] != negate) flags[i] = !memcmp(bytes + offsets[i], constant.data, constant.size) ^ negate;
 }
 
 static const uint64_t HIGH_BITS = 0x8080808080808080ULL;
@@ -84,22 +128,6 @@ size_t utf8_length(Str text) {
     size_t length = text.size;
     for (size_t at = 0; at < text.size; at += sizeof(uint64_t)) length -= continuing_bytes(word_at(text, at));
     return length;
-}
-
-size_t utf8_offset(Str text, size_t code_points) {
-    if (!code_points) return 0;
-    const uint64_t each_byte = HIGH_BITS >> 7;
-    for (size_t at = 0; at < text.size; at += sizeof(uint64_t)) {
-        uint64_t word = word_at(text, at);
-        uint64_t started =
-            (((~word | word << 1) & HIGH_BITS) >> 7) * each_byte; /* In each byte: the starts up to it. */
-        if (started >> 56 > code_points) {
-            uint64_t beyond = (started + (0x7f - code_points) * each_byte) & HIGH_BITS;
-            return MIN(at + (size_t)__builtin_ctzll(beyond) / 8, text.size);
-        }
-        code_points -= started >> 56;
-    }
-    return text.size;
 }
 
 size_t utf8_valid_bytes(Str text) {

@@ -18,35 +18,66 @@ bool bind_text_to_texts(const Planning *planning, Call *call, Error *err);     /
 /* For `bind`: hands the call over to another function. */
 MUST_USE bool call_delegate(const Planning *planning, Call *call, const char *function, Error *err);
 
+/* What rows ask of a call, gathered once. In a local, the compiler knows that writing a result does not change it. */
+enum { NEAR_ARGS = 3 };
+typedef struct Near {
+    intptr_t variant;
+    size_t arg_count;
+    struct {
+        const char *data;
+        const uint64_t *offsets;
+        size_t mask;
+        int64_t integer; /* Of a constant. */
+    } args[NEAR_ARGS];
+} Near;
+
 /* One row of a call, for a function that appends its result to `out`. */
 typedef struct Row {
     const Call *call;
     const Arg *args;
     size_t index;
-    void *scratch; /* The kernel's own, from one row to the next. */
+    void *scratch;    /* The kernel's own, from one row to the next. */
+    const Near *near; /* run_rows sets it. */
 } Row;
 typedef bool (*RowFunction)(Row row, Column *out, Error *err);
 
-static inline Str row_string(Row row, size_t arg) { return arg_string(row.args[arg], row.index); }
 /* Clamped, so that sums and differences of a few cannot overflow. */
-static inline int64_t row_integer(Row row, size_t arg) {
+static inline int64_t arg_clamped(Arg arg, size_t row) {
     const int64_t limit = INT64_C(1) << 60;
-    int64_t value = arg_integer(row.args[arg], row.index);
-    if (value < 0 && row.args[arg].column->type->layout == LAYOUT_UNSIGNED) return limit;
+    int64_t value = arg_integer(arg, row);
+    if (value < 0 && arg.column->type->layout == LAYOUT_UNSIGNED) return limit;
     return MAX(-limit, MIN(value, limit));
 }
-static inline bool row_has(Row row, size_t arg) { return arg < row.call->arg_count; }
-static inline intptr_t row_variant(Row row) { return row.call->def->variant; }
+TEMPLATE Str row_string(Row row, size_t arg) {
+    if (arg >= NEAR_ARGS) return arg_string(row.args[arg], row.index);
+    const uint64_t *bounds = row.near->args[arg].offsets + (row.index & row.near->args[arg].mask);
+    return (Str){row.near->args[arg].data + bounds[0], bounds[1] - bounds[0]};
+}
+TEMPLATE int64_t row_integer(Row row, size_t arg) {
+    if (arg < NEAR_ARGS && LIKELY(!row.near->args[arg].mask)) return row.near->args[arg].integer;
+    return arg_clamped(row.args[arg], row.index);
+}
+TEMPLATE bool row_has(Row row, size_t arg) { return arg < row.near->arg_count; }
+TEMPLATE intptr_t row_variant(Row row) { return row.near->variant; }
+
+Near near_of(const Call *call, const Arg *args);
+/* Makes room for as much in `rows` rows as its rows so far suggest, to spare it growing by steps. */
+void column_expect_more(Column *column, size_t rows);
 
 TEMPLATE bool run_rows(RowFunction function, Row row, size_t rows, Column **out, Error *err) {
     enum { ROWS_PER_MEMORY_CHECK = 64 };
-    AUTO(column) Column *results = column_new(row.call->result);
+    AUTO(column) Column *owned = column_new(row.call->result);
+    Column *results = owned;
+    const Near near = near_of(row.call, row.args);
+    row.near = &near;
     column_reserve(results, rows);
-    for (row.index = 0; row.index < rows; row.index++) {
-        if (row.index % ROWS_PER_MEMORY_CHECK == ROWS_PER_MEMORY_CHECK - 1) TRY(memory_admit(0, 0, err));
-        TRY(function(row, results, err));
+    for (row.index = 0; row.index < rows;) {
+        if (row.index == ROWS_PER_MEMORY_CHECK) column_expect_more(results, rows);
+        if (row.index) TRY(memory_admit(0, 0, err));
+        for (size_t end = MIN(row.index + ROWS_PER_MEMORY_CHECK, rows); row.index < end; row.index++)
+            TRY(function(row, results, err));
     }
-    *out = TAKE(results);
+    *out = TAKE(owned);
     return true;
 }
 
@@ -116,6 +147,8 @@ TEMPLATE size_t text_find(Str text, Str needle, size_t from) {
 /* For each row of a string column, where a needle that is not empty first starts, from 1; or 0. `bytes` stands for the
  * column's own, and is searched as one text, so that rows without the needle cost next to nothing. */
 void text_find_in_rows(const Column *texts, Str bytes, Str needle, uint64_t *positions);
+/* For each row of a string column, whether it equals a constant; or with `negate`, differs from it. */
+void text_flag_equal_rows(const Column *texts, Str constant, bool negate, uint8_t *restrict flags);
 static inline Str text_of_rows(const Column *texts) { return (Str){texts->data, texts->offsets[texts->rows]}; }
 /* Both must be padded. */
 TEMPLATE bool text_starts_with(Str text, Str prefix) {
@@ -143,8 +176,18 @@ Str text_fold_case(Str text, bool is_utf8, Buffer *room);
 /* A code point starts at each byte that does not continue one, so these take any bytes. */
 static inline bool utf8_continues(char byte) { return (byte & 0xc0) == 0x80; }
 size_t utf8_length(Str text);
-size_t utf8_offset(Str text, size_t code_points); /* The bytes that so many take, or all. */
-size_t utf8_valid_bytes(Str text);                /* The longest prefix that is well formed. */
+/* The bytes that so many code points of padded text take, or all. */
+static inline size_t utf8_offset(Str text, size_t code_points) {
+    if (!code_points) return 0;
+    for (size_t at = 0; at < text.size; at += 2 * LANE_COUNT) {
+        uint32_t starts = LANES_MASK((lanes_load(text.data + at) & 0xc0) != 0x80) |
+                          LANES_MASK((lanes_load(text.data + at + LANE_COUNT) & 0xc0) != 0x80) << LANE_COUNT;
+        for (; starts && code_points; code_points--) starts &= starts - 1;
+        if (starts) return MIN(at + (size_t)__builtin_ctz(starts), text.size);
+    }
+    return text.size;
+}
+size_t utf8_valid_bytes(Str text); /* The longest prefix that is well formed. */
 
 typedef struct AddressBytes {
     char bytes[16];

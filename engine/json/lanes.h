@@ -36,6 +36,15 @@ TEMPLATE unsigned lanes_mask_portable(LaneFlags flags) {
 #define LANES_MASK(flags) lanes_mask_portable((LaneFlags)(flags))
 #endif
 
+/* Bit i is whether byte i of a block is the one wanted. */
+enum { LANES_BLOCK_BYTES = 4 * LANE_COUNT };
+TEMPLATE uint64_t lanes_block_mask(const char *block, uint8_t wanted) {
+    uint64_t mask = 0;
+    for (size_t at = 0; at < LANES_BLOCK_BYTES; at += LANE_COUNT)
+        mask |= (uint64_t)LANES_MASK(lanes_load(block + at) == wanted) << at;
+    return mask;
+}
+
 TEMPLATE const char *lanes_search(const char *at, const char *end, bool is_padded, uint8_t a, uint8_t b, uint8_t c) {
     for (; at < end; at += LANE_COUNT) {
         Lanes lanes = is_padded ? lanes_load(at) : lanes_load_before(at, end);
