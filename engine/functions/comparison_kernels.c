@@ -1,6 +1,7 @@
 #include "engine/functions/comparison_kernels.h"
 
 #include "engine/columns/compare.h"
+#include "engine/functions/text.h"
 #include "engine/types/decimal.h"
 
 #include <float.h>
@@ -181,21 +182,23 @@ bool compare_numbers(const Call *call, const Exec *exec, const Arg *args, size_t
 
 /* ---- Strings ---- */
 
-/* The length and the first eight bytes settle nearly every row without a branch. Padding makes the load safe. */
-static void match_constant(const Column *column, Str constant, uint8_t negate, uint8_t *restrict out, size_t rows) {
-    const uint64_t *offsets = column->offsets;
-    const char *bytes = column->data;
-    size_t head_size = MIN(constant.size, sizeof(uint64_t));
-    uint64_t head = 0, mask = 0;
-    if (head_size) memcpy(&head, constant.data, head_size);
-    memset(&mask, UINT8_MAX, head_size);
-    bool has_tail = constant.size > head_size;
-    for (size_t i = 0; i < rows; i++) {
-        uint64_t word;
-        memcpy(&word, bytes + offsets[i], sizeof word);
-        bool equal = (offsets[i + 1] - offsets[i] == constant.size) & ((word & mask) == head);
-        if (has_tail && equal) equal = !memcmp(bytes + offsets[i], constant.data, constant.size);
-        out[i] = equal ^ negate;
+/* The first eight bytes of padded text, and zeros where it has no more, as a number with the order of the text. */
+static inline uint64_t leading_word(Str text) {
+    static const uint8_t kept[2 * sizeof(uint64_t)] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+    uint64_t word, mask;
+    memcpy(&word, text.data, sizeof word);
+    memcpy(&mask, kept + sizeof mask - MIN(text.size, sizeof mask), sizeof mask);
+    return __builtin_bswap64(word & mask);
+}
+
+static void order_strings(Comparison c) {
+    const Column left = *c.a.column, right = *c.b.column; /* Copies, which no store can be thought to change. */
+    uint8_t if_greater = !!(c.wanted & OUTCOME_GREATER);
+    for (size_t i = 0; i < c.rows; i++) {
+        Str a = column_string(&left, i & c.a.mask), b = column_string(&right, i & c.b.mask);
+        uint64_t a_word = leading_word(a), b_word = leading_word(b);
+        c.out[i] =
+            a_word == b_word ? !!(c.wanted & outcome_of_order(str_compare(a, b))) : (a_word < b_word) ^ if_greater;
     }
 }
 
@@ -209,7 +212,11 @@ bool compare_strings(const Call *call, const Exec *exec, const Arg *args, size_t
     bool is_padded = call->arg_types[0]->kind == TYPE_FIXED_STRING || call->arg_types[1]->kind == TYPE_FIXED_STRING;
     bool negate = is_inequality(c.wanted), tests_equality = negate || c.wanted == OUTCOME_EQUAL;
     if (tests_equality && !is_padded && !arg_is_constant(c.a) && arg_is_constant(c.b)) {
-        match_constant(c.a.column, arg_string(c.b, 0), negate, c.out, rows);
+        text_flag_equal_rows(c.a.column, arg_string(c.b, 0), negate, c.out);
+        return true;
+    }
+    if (!tests_equality && !is_padded) {
+        order_strings(c);
         return true;
     }
     for (size_t i = 0; i < rows; i++) {
