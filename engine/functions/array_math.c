@@ -122,6 +122,23 @@ static void sum_by_totals(const Column *arrays, uint64_t *restrict out) {
         out[row] = before[arrays->offsets[row + 1]] - before[arrays->offsets[row]];
 }
 
+/* For each element, 0 if it is the first of its array and else -1. A fold that masks its total with these can sweep
+ * over all elements, with no short loops to mispredict. */
+static int8_t *carry_masks(const Column *arrays) {
+    size_t count = arrays->children[0]->rows;
+    int8_t *masks = memset(NEW_ARRAY(int8_t, count), -1, count);
+    const uint64_t *offsets = arrays->offsets;
+    for (size_t row = 0, rows = arrays->rows; row < rows; row++) masks[offsets[row]] = 0;
+    return masks;
+}
+
+static void sum_running(const Column *arrays, uint64_t *restrict out) {
+    AUTO(memory) int8_t *carries = carry_masks(arrays);
+    const uint64_t *values = arrays->children[0]->data;
+    for (uint64_t i = 0, count = arrays->children[0]->rows, total = 0; i < count; i++)
+        out[i] = total = (total & (uint64_t)carries[i]) + values[i];
+}
+
 static bool run_fold(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     Fold fold = call->def->variant;
     AUTO(column) Column *arrays = NULL;
@@ -135,6 +152,8 @@ static bool run_fold(const Call *call, const Exec *exec, const Arg *args, size_t
         fold_rows(CARRIER_WIDE, fold, arrays, values->data);
     else if (fold == FOLD_SUM)
         sum_by_totals(arrays, values->data);
+    else if (fold == FOLD_RUNNING_SUM)
+        sum_running(arrays, values->data);
     else
         fold_rows(CARRIER_NARROW, fold, arrays, values->data);
     AUTO(column) Column *results =
@@ -150,13 +169,19 @@ static bool bind_extreme(const Planning *planning, Call *call, Error *err) {
     return call_expect(call, 0, call->result != type_of(TYPE_NOTHING), "an array with a type of element", err);
 }
 
-static size_t best_integer(const Column *values, Extent extent, int sign) {
-    uint64_t flip = (values->type->layout == LAYOUT_SIGNED ? 1ULL << 63 : 0) ^ (sign < 0 ? UINT64_MAX : 0), top = 0;
-    size_t best = extent.begin;
-    for (size_t at = extent.begin; at < extent.end; at++) {
-        uint64_t key = (uint64_t)column_integer(values, at) ^ flip;
-        best = key > top ? at : best;
-        top = MAX(key, top);
+static Column *best_integers(const Column *arrays, const Type *type, int sign) {
+    const Column *values = arrays->children[0];
+    uint64_t flip = (values->type->layout == LAYOUT_SIGNED ? 1ULL << 63 : 0) ^ (sign < 0 ? UINT64_MAX : 0);
+    AUTO(memory) int8_t *carries = carry_masks(arrays);
+    AUTO(memory) uint64_t *tops = NEW_ARRAY(uint64_t, values->rows + 1);
+    const uint64_t *integers = column_widen_integers(values, 0, values->rows, tops + 1), *offsets = arrays->offsets;
+    for (uint64_t i = 0, count = values->rows, top = tops[0] = 0; i < count; i++)
+        tops[i + 1] = top = MAX(top & (uint64_t)carries[i], integers[i] ^ flip);
+    Column *best = column_new_fixed(type, arrays->rows);
+    char *slot = best->data;
+    for (size_t row = 0, rows = arrays->rows, width = type->width; row < rows; row++, slot += width) {
+        uint64_t value = (tops[offsets[row + 1]] ^ flip) & -(uint64_t)(offsets[row] < offsets[row + 1]);
+        memcpy(slot, &value, sizeof value); /* The excess falls on later rows or the padding. */
     }
     return best;
 }
@@ -177,10 +202,15 @@ static bool run_extreme(const Call *call, const Exec *exec, const Arg *args, siz
     const Column *values = arg_elements(args[1]);
     TRY(elements_admit(values, rows, err));
     bool is_integer = values->type->layout <= LAYOUT_SIGNED && values->type->width <= 8 && !values->nulls;
+    if (is_integer && values->type->kind != TYPE_ENUM && args[1].column->rows == rows) {
+        TRY(memory_admit(values->rows, sizeof(uint64_t), err));
+        *out = best_integers(args[1].column, call->result, (int)call->def->variant);
+        return true;
+    }
     AUTO(memory) uint32_t *picks = NEW_ARRAY(uint32_t, rows);
     for (size_t row = 0; row < rows; row++) {
         Extent extent = arg_extent(args[1], row);
-        size_t best = (is_integer ? best_integer : best_value)(values, extent, (int)call->def->variant);
+        size_t best = best_value(values, extent, (int)call->def->variant);
         picks[row] = extent_size(extent) ? (uint32_t)best : ELEMENT_ABSENT;
     }
     *out = elements_pick(call->result, values, picks, rows);

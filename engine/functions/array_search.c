@@ -28,27 +28,30 @@ static bool match_any(const Column *elements, size_t element, const Column *need
     return !is_nan && !column_compare(elements, element, needles, needle);
 }
 
-/* For one needle in short arrays: testing every element costs less than a mispredicted branch for each row. */
-TEMPLATE void find_in_one_sweep(Matcher match, const Column *arrays, const Column *elements, const Column *needle,
-                                uint32_t *found) {
-    AUTO(memory) uint32_t *next_match = NEW_ARRAY(uint32_t, elements->rows + 1);
-    uint32_t next = next_match[elements->rows] = ELEMENT_ABSENT;
-    for (size_t at = elements->rows; at--;)
-        next_match[at] = next = match(elements, at, needle, 0) ? (uint32_t)at : next;
-    for (size_t row = 0; row < arrays->rows; row++) {
-        next = next_match[arrays->offsets[row]];
-        found[row] = next | -(uint32_t)(next >= arrays->offsets[row + 1]);
+#define FLAG_EQUAL(Native) \
+    for (size_t at = 0; at < count; at++) flags[at] = ((const Native *)values)[at] == (Native)needle
+
+KERNEL void flag_equal(const void *values, size_t width, size_t count, uint64_t needle, uint8_t *restrict flags) {
+    switch (width) {
+    case 1: FLAG_EQUAL(uint8_t); break;
+    case 2: FLAG_EQUAL(uint16_t); break;
+    case 4: FLAG_EQUAL(uint32_t); break;
+    default: FLAG_EQUAL(uint64_t);
     }
 }
 
+/* For one needle in short arrays: testing every element costs less than a mispredicted branch for each row. */
+static void find_in_one_sweep(const Column *arrays, const Column *elements, const Column *needle,
+                              uint32_t *restrict found) {
+    AUTO(memory) uint8_t *flags = NEW_ARRAY(uint8_t, elements->rows);
+    if (elements->type->layout == LAYOUT_STRING)
+        text_flag_equal_rows(elements, column_string(needle, 0), false, flags);
+    else
+        flag_equal(elements->data, elements->type->width, elements->rows, (uint64_t)column_integer(needle, 0), flags);
+    for (size_t row = 0; row < arrays->rows; row++) found[row] = first_flagged(flags, extent_of(arrays, row));
+}
+
 TEMPLATE void find_with(Matcher match, Arg haystack, const Column *elements, Arg needle, size_t rows, uint32_t *found) {
-    enum { SHORT_LENGTH = 8 };
-    /* Maps tend to have the same keys in every row, so their branches are predicted well. */
-    bool is_short_array = haystack.column->type->kind == TYPE_ARRAY && elements->rows <= SHORT_LENGTH * rows;
-    if (is_short_array && arg_is_constant(needle) && haystack.column->rows == rows) {
-        find_in_one_sweep(match, haystack.column, elements, needle.column, found);
-        return;
-    }
     for (size_t row = 0; row < rows; row++) {
         Extent extent = arg_extent(haystack, row);
         size_t at = extent.begin;
@@ -70,12 +73,19 @@ static bool find_by_hashing(const Column *elements, const Column *needles, uint3
 }
 
 bool elements_find(Arg haystack, const Column *elements, Arg needle, size_t rows, uint32_t *found, Error *err) {
-    enum { WORTH_HASHING = 8 };
+    enum { WORTH_HASHING = 8, SHORT_LENGTH = 8 };
     TRY(elements_admit(elements, 0, err));
     const Type *type = elements->type;
     bool is_simple = !elements->nulls && !needle.column->nulls && !type_is_float(type);
     if (is_simple && arg_is_constant(haystack) && MIN(elements->rows, needle.column->rows) >= WORTH_HASHING)
         return find_by_hashing(elements, needle.column, found, err);
+    bool is_sweepable =
+        type->layout == LAYOUT_STRING || (type->layout <= LAYOUT_SIGNED && type->width <= sizeof(uint64_t));
+    if (is_simple && is_sweepable && arg_is_constant(needle) && haystack.column->rows == rows &&
+        elements->rows <= SHORT_LENGTH * rows) {
+        find_in_one_sweep(haystack.column, elements, needle.column, found);
+        return true;
+    }
     if (is_simple && type->layout == LAYOUT_STRING) {
         find_with(match_string, haystack, elements, needle, rows, found);
         return true;

@@ -62,6 +62,23 @@ static bool unify_sets(Call *call, Error *err) {
 
 typedef enum Tally { TALLY_DISTINCT, TALLY_OCCURRENCE, TALLY_RANK } Tally;
 
+/* For each element and for the end, how many elements before it are the first of their value in their array, and are
+ * not `skipped`. One sweep over all elements has no short loops to mispredict. */
+static uint32_t *count_firsts(const Numbering *numbering, const Column *arrays, const uint8_t *skipped) {
+    size_t count = arrays->children[0]->rows;
+    const uint32_t *ids = numbering->ids[0];
+    Mark *marks = numbering->marks;
+    uint32_t *before = array_row_numbers(arrays), total = 0;
+    for (size_t at = 0; at < count; at++) {
+        uint32_t row = before[at] + 1;
+        before[at] = total;
+        total += (marks[ids[at]].row != row) & !(skipped && skipped[at]);
+        marks[ids[at]].row = row;
+    }
+    before[count] = total; /* In the padding. */
+    return before;
+}
+
 static bool bind_tally(const Planning *planning, Call *call, Error *err) {
     TRY(expect_sets(call, err));
     const Type **fields = ARENA_ARRAY(planning->arena, const Type *, call->arg_count);
@@ -80,7 +97,14 @@ static bool run_tally(const Call *call, const Exec *exec, const Arg *args, size_
                             : arg_spread(args[0], rows, &arrays, err));
     TRY(number_elements(&numbering, &(Arg){arrays, SIZE_MAX}, 1, err));
     Tally tally = call->def->variant;
-    AUTO(column) Column *totals = column_new_fixed(type_of(TYPE_UINT32), rows);
+    if (tally == TALLY_DISTINCT) {
+        AUTO(memory) uint32_t *before = count_firsts(&numbering, arrays, NULL);
+        *out = column_new_fixed(call->result, rows);
+        uint32_t *totals = (*out)->data;
+        const uint64_t *offsets = arrays->offsets;
+        for (size_t row = 0; row < rows; row++) totals[row] = before[offsets[row + 1]] - before[offsets[row]];
+        return true;
+    }
     AUTO(column) Column *labels = column_new_fixed(type_of(TYPE_UINT32), arrays->offsets[rows]);
     for (size_t row = 0; row < rows; row++) {
         uint32_t distinct = 0;
@@ -89,9 +113,8 @@ static bool run_tally(const Call *call, const Exec *exec, const Arg *args, size_
             distinct += !*count;
             ((uint32_t *)labels->data)[at] = *count = tally != TALLY_RANK ? *count + 1 : *count ? *count : distinct;
         }
-        ((uint32_t *)totals->data)[row] = distinct;
     }
-    *out = tally == TALLY_DISTINCT ? TAKE(totals) : column_new_array(call->result, labels, arrays->offsets, rows);
+    *out = column_new_array(call->result, labels, arrays->offsets, rows);
     return true;
 }
 
@@ -141,7 +164,27 @@ static bool overlaps(const Numbering *numbering, const Arg *args, size_t row, Ov
     return overlap == OVERLAP_ALL ? found == extent_size(wanted) : found > 0;
 }
 
+static bool has_any_constant(const Column *arrays, const Column *wanted, Column **out, Error *err) {
+    const Column *elements = arrays->children[0];
+    TRY(elements_admit(elements, elements->rows, err));
+    AUTO(key_table) KeyTable *table = key_table_new(&wanted->type, 1);
+    AUTO(memory) uint32_t *ids = NEW_ARRAY(uint32_t, MAX(wanted->rows, elements->rows));
+    TRY(key_table_insert(table, (Column *const *)&wanted, wanted->rows, ids, err));
+    key_table_find(table, arrays->children, elements->rows, ids);
+    AUTO(memory) uint8_t *flags = NEW_ARRAY(uint8_t, elements->rows);
+    for (size_t at = 0, count = elements->rows; at < count; at++) flags[at] = ids[at] != KEY_ABSENT;
+    *out = column_new_fixed(type_of(TYPE_UINT8), arrays->rows);
+    uint8_t *restrict results = (*out)->data;
+    for (size_t row = 0; row < arrays->rows; row++)
+        results[row] = first_flagged(flags, extent_of(arrays, row)) != ELEMENT_ABSENT;
+    return true;
+}
+
 static bool run_has_many(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
+    size_t constant = arg_is_constant(args[1]);
+    if (call->def->variant == OVERLAP_ANY && arg_is_constant(args[0]) != arg_is_constant(args[1]) &&
+        arg_elements(args[constant])->rows <= rows && !type_is_float(arg_elements(args[0])->type))
+        return has_any_constant(args[!constant].column, arg_elements(args[constant]), out, err);
     AUTO(numbering) Numbering numbering = {0};
     TRY(number_elements(&numbering, args, call->arg_count, err));
     const Column *wanted = arg_elements(args[1]);
@@ -186,6 +229,32 @@ static void count_sharers(const Numbering *numbering, const Arg *args, size_t ar
     }
 }
 
+static void pick_by_sharers(const Numbering *numbering, const Call *call, const Arg *args, size_t rows,
+                            Picker *picker) {
+    bool keeps_shared = call->def->variant == KEEP_SHARED;
+    for (size_t row = 0; row < rows; row++) {
+        count_sharers(numbering, args, call->arg_count, row);
+        Extent extent = arg_extent(args[0], row);
+        for (size_t at = extent.begin; at < extent.end; at++) {
+            uint32_t *count = count_of(numbering, 0, at, row);
+            bool is_kept = *count == (keeps_shared ? call->arg_count - 1 : 0);
+            if (keeps_shared) *count += is_kept; /* So that a repeat is not. */
+            picker_add_if(picker, at, is_kept);
+        }
+        picker_end_row(picker);
+    }
+}
+
+static void pick_distinct(const Numbering *numbering, const Column *arrays, Picker *picker) {
+    size_t count = arrays->children[0]->rows;
+    AUTO(memory) uint32_t *before = count_firsts(numbering, arrays, arrays->children[0]->nulls);
+    uint32_t *picks = picker->picks;
+    for (size_t at = 0; at < count; at++) picks[before[at]] = (uint32_t)at;
+    for (size_t row = 1; row <= arrays->rows; row++) picker->offsets[row] = before[arrays->offsets[row]];
+    picker->count = before[count];
+    picker->rows = arrays->rows;
+}
+
 static bool run_keep(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     Keep keep = call->def->variant;
     const Column *elements = arg_elements(args[0]);
@@ -193,17 +262,10 @@ static bool run_keep(const Call *call, const Exec *exec, const Arg *args, size_t
     AUTO(picker) Picker picker = {0};
     TRY(number_elements(&numbering, args, call->arg_count, err));
     TRY(picker_start(&picker, elements, rows, arg_element_count(args[0], rows), err));
-    for (size_t row = 0; row < rows; row++) {
-        count_sharers(&numbering, args, call->arg_count, row);
-        Extent extent = arg_extent(args[0], row);
-        for (size_t at = extent.begin; at < extent.end; at++) {
-            uint32_t *count = count_of(&numbering, 0, at, row);
-            bool is_kept = *count == (keep == KEEP_SHARED ? call->arg_count - 1 : 0);
-            if (keep != KEEP_UNSHARED) *count += is_kept; /* So that a repeat is not. */
-            picker_add_if(&picker, at, is_kept && !(keep == KEEP_DISTINCT && column_is_null(elements, at)));
-        }
-        picker_end_row(&picker);
-    }
+    if (keep == KEEP_DISTINCT)
+        pick_distinct(&numbering, args[0].column, &picker);
+    else
+        pick_by_sharers(&numbering, call, args, rows, &picker);
     if (!picker.count) {
         *out = column_new_defaults(call->result, rows);
         return true;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/functions/function.h"
+#include "engine/json/lanes.h"
 
 enum { ARRAY_ELEMENTS_MAX = 500000000 }; /* That one function may make for one batch. */
 #define ELEMENT_ABSENT UINT32_MAX        /* Picks the default value. */
@@ -104,6 +105,16 @@ MUST_USE bool arrays_of_results(const Call *call, const Exec *exec, const Arg *a
 /* For each element of a flat column of arrays, the row that it belongs to; and the same as a column of UInt32. */
 uint32_t *array_row_numbers(const Column *arrays);
 Column *arrays_owner_rows(const Column *arrays);
+
+/* The first element whose flag, 0 or 1, is set; or ELEMENT_ABSENT. A short array causes no branch. */
+static inline uint32_t first_flagged(const uint8_t *flags, Extent extent) {
+    size_t at = extent.begin;
+    unsigned set = LANES_MASK(lanes_load(flags + at) == 1);
+    while (UNLIKELY((at + LANE_COUNT < extent.end) & !set))
+        set = LANES_MASK(lanes_load(flags + (at += LANE_COUNT)) == 1);
+    at += (size_t)__builtin_ctz(set | 1U << LANE_COUNT);
+    return (uint32_t)at | -(uint32_t)(at >= extent.end);
+}
 
 /* For each row, the first element that equals the needle, or ELEMENT_ABSENT. `elements` is what `haystack` spans, or
  * one field of it. NULL equals NULL, and NaN equals nothing. */

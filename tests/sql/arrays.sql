@@ -133,3 +133,13 @@ SELECT sum(arraySum((x, i) -> x * i, sorted, arrayEnumerate(sorted))) FROM (SELE
 --> 22165933794
 SELECT has([true], 2), hasAny([true], [2]), hasAll([nan], [nan]), arrayIntersect([1], []), arrayAvg([toDecimal32(1.5, 1), 3]);
 --> 0	0	0	[]	2.2
+-- Many arrays: mostly short or empty, with some on both sides of the lengths at which kernels change their way.
+CREATE VIEW many AS SELECT number AS n, arrayMap(i -> toInt64(cityHash64(n, i)), range(multiIf(n % 500 = 7, 1100, n % 50 = 3, 15 + n % 21, n BETWEEN 1000 AND 2200, 0, n % 9))) AS wide, arrayMap(x -> toInt8(x % 20), wide) AS small, arrayMap(x -> concat('a common start ', toString(x)), small) AS s, arrayMap(x -> nullIf(x, 3), small) AS u FROM numbers(3000);
+SELECT sum(cityHash64(n, arraySort(wide))), sum(cityHash64(n, arrayReverseSort(s))), sum(cityHash64(n, toString(arrayReverseSort(u)))), sum(cityHash64(n, arraySort(x -> (x % 3, x), wide))), sum(cityHash64(n, toString(arraySort(arrayMap(x -> [x % 2, x], small))))) FROM many;
+--> 12926070848762778196	9213564276063172293	7657268631913800192	6145257601036664015	1368651314820615680
+SELECT sum(cityHash64(n, arrayDistinct(s))), sum(cityHash64(n, arrayDistinct(u))), sum(n * arrayUniq(u)), sum(n * hasAny(small, [1, -19, 300])), sum(n * hasAny([5, 4], u)), sum(n * hasAny(arrayMap(x -> toString(x), u), ['5', '4'])), sum(n * hasAny(s, ['a common start 7'])), sum(hasAny(s, [])) FROM many;
+--> 173393647162021781	484847965674525254	11406475	494861	514207	514207	311425	0
+SELECT sum(n * indexOf(small, -19)), sum(n * indexOf(s, 'a common start 19')), sum(n * has(wide, 0)), sum(n * arrayMax(small)), sum(n * arrayMin(small)), sum(cityHash64(n, arrayMin(wide))), sum(cityHash64(n, arrayCumSum(wide))) FROM many;
+--> 1706935	1774657	0	24672012	-25018868	385957023878864237	9390568882397402789
+SELECT sum(cityHash64(n, range(toUInt8(n % 20)))), sum(cityHash64(n, range(toInt16(n % 30), -5, -1 - toInt8(n % 4)))), sum(cityHash64(n, range(toUInt32(n), 3000, 97))), sum(cityHash64(n, range(18446744073709551000, toUInt64(18446744073709551000 + n % 600), 50))) FROM many;
+--> 1113655725318438559	11352987152416509442	9185205160697427522	728227327287632302
