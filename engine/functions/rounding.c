@@ -65,14 +65,15 @@ static bool round_floats(const Strip *strip, Error *err) {
 
 /* ---- Integers and Decimals ---- */
 
-/* Whether a value that lies `rest` past a multiple of the step goes to the next one from zero. */
-TEMPLATE bool goes_away(RoundMode mode, UInt128 rest, UInt128 step, bool is_negative, bool is_odd) {
+/* How far past a multiple of the step a value may lie without going on to the next one from zero. For bankers, a value
+ * past an odd multiple counts as one further. */
+TEMPLATE UInt128 rest_limit(RoundMode mode, UInt128 step, bool is_negative) {
     switch (mode) {
-    case ROUND_NEAREST: return rest >= step - rest;
-    case ROUND_BANKERS: return rest > step - rest || (rest == step - rest && is_odd);
-    case ROUND_FLOOR: return is_negative & (rest != 0);
-    case ROUND_CEIL: return !is_negative & (rest != 0);
-    default: return false;
+    case ROUND_NEAREST: return (step - 1) / 2;
+    case ROUND_BANKERS: return MAX(step / 2, 1);
+    case ROUND_FLOOR: return is_negative ? 0 : step;
+    case ROUND_CEIL: return is_negative ? step : 0;
+    default: return step;
     }
 }
 
@@ -86,6 +87,7 @@ static Int128 step_keeping(const Type *type, int digits) {
 static bool round_exact(const Strip *strip, Error *err) {
     const Call *call = strip->call;
     const Int128 *values = strip->in[0], *digits = strip->in[1];
+    RoundMode mode = (RoundMode)call->def->variant;
     UInt128 *out = strip->out, step = step_keeping(call->result, 0);
     for (size_t i = 0; i < strip->rows; i++) {
         if (call->arg_count > 1 && (i == 0 || digits[i] != digits[i - 1])) {
@@ -94,7 +96,7 @@ static bool round_exact(const Strip *strip, Error *err) {
         }
         bool is_negative = values[i] < 0;
         UInt128 size = is_negative ? -(UInt128)values[i] : (UInt128)values[i], quotient = step ? size / step : 0;
-        quotient += goes_away((RoundMode)call->def->variant, size - quotient * step, step, is_negative, quotient % 2);
+        quotient += size - quotient * step + (quotient & (mode == ROUND_BANKERS)) > rest_limit(mode, step, is_negative);
         out[i] = is_negative ? -quotient * step : quotient * step;
     }
     return true;
@@ -102,18 +104,30 @@ static bool round_exact(const Strip *strip, Error *err) {
 
 STRIP_KERNEL1(keep_integers, uint64_t, uint64_t, a)
 
-/* The usual case: at most 64 bits, and one step that is known when planning. */
+#define ROUND_MAGNITUDES(Size, Signed, divide)                                            \
+    Divider by = divider_for(step, 8 * sizeof(Size));                                     \
+    for (size_t i = 0; i < rows; i++) {                                                   \
+        Size sign = -((Size)values[i] >> (8 * sizeof(Size) - 1) & (Size)has_sign);        \
+        Size size = ((Size)values[i] ^ sign) - sign, quotient = divide(size, by);         \
+        Size limit = ((Size)negative_limit & sign) | ((Size)positive_limit & ~sign);      \
+        quotient += size - quotient * (Size)step + (quotient & (Size)is_bankers) > limit; \
+        out[i] = (uint64_t)(Signed)((quotient * (Size)step ^ sign) - sign);               \
+    }
+
+/* The usual case: at most 64 bits, and one step that is known when planning. Small values vectorise in 32 bits. */
 KERNEL bool round_by_known_step(const Strip *strip, Error *err) {
+    enum { SMALL_LIMIT = 1 << 30 };
     RoundMode mode = (RoundMode)strip->call->def->variant;
-    const uint64_t *values = strip->in[0], step = *(const uint64_t *)strip->data,
-                   has_sign = type_has_sign(strip->call->result);
+    const uint64_t *values = strip->in[0], step = *(const uint64_t *)strip->data, rows = strip->rows;
+    uint64_t has_sign = type_has_sign(strip->call->result), is_bankers = mode == ROUND_BANKERS, bits = step;
+    uint64_t negative_limit = (uint64_t)rest_limit(mode, step, true),
+             positive_limit = (uint64_t)rest_limit(mode, step, false);
     uint64_t *restrict out = strip->out;
-    Divider by = divider_for(step, 64);
-    for (size_t i = 0, rows = strip->rows; i < rows; i++) {
-        uint64_t sign = -(values[i] >> 63 & has_sign), size = (values[i] ^ sign) - sign;
-        uint64_t quotient = divide64(size, by);
-        quotient += goes_away(mode, size - quotient * step, step, sign, quotient % 2);
-        out[i] = (quotient * step ^ sign) - sign;
+    for (size_t i = 0; i < rows; i++) bits |= values[i] ^ -(values[i] >> 63 & has_sign);
+    if (bits < SMALL_LIMIT) {
+        ROUND_MAGNITUDES(uint32_t, int32_t, divide32)
+    } else {
+        ROUND_MAGNITUDES(uint64_t, int64_t, divide64)
     }
     return true;
 }

@@ -116,3 +116,14 @@ SELECT min(rand()) < max(rand()), min(randCanonical()) >= 0, max(randUniform(2, 
 --> 1	1	1	1
 SELECT throwIf(number = 2, 'two') FROM numbers(3);
 --! FUNCTION_THROW_IF_VALUE_IS_NON_ZERO
+-- Rounding integers on both sides of the size up to which 32 bits serve.
+SELECT sum(cityHash64(round(n, -1), roundBankers(n, -1), floor(n, -2), ceil(n, -2), trunc(n, -1), round(n, -9))) FROM (SELECT toInt64(number) * 5 - 1000 AS n FROM numbers(400));
+--> 11896547531559425880
+SELECT n, round(n, -1), roundBankers(n, -1), floor(n, -9), ceil(n, -9) FROM (SELECT arrayJoin([1073741823, -1073741824, -1073741815]) AS n);
+--> 1073741823	1073741820	1073741820	1000000000	2000000000
+--> -1073741824	-1073741820	-1073741820	-2000000000	-1000000000
+--> -1073741815	-1073741820	-1073741820	-2000000000	-1000000000
+SELECT n, round(n, -1), roundBankers(n, -1), floor(n, -9), ceil(n, -9) FROM (SELECT arrayJoin([1073741825, -2147483645, 4294967295]) AS n);
+--> 1073741825	1073741830	1073741820	1000000000	2000000000
+--> -2147483645	-2147483650	-2147483640	-3000000000	-2000000000
+--> 4294967295	4294967300	4294967300	4000000000	5000000000
