@@ -108,12 +108,20 @@ static bool rescale(const Cast *cast, Column *out) {
 }
 
 static bool float_to_decimal(const Cast *cast, Column *out) {
-    double limit = ldexp(1, 8 * (int)cast->to->width - 1);
-    for (size_t row = 0; row < out->rows; row++) {
-        double value = cast_scale_float(cast, column_float(cast->in, row));
-        bool fits = fabs(value) < limit;
-        put_integer(out, row, !fits ? 0 : fabs(value) < 0x1p63 ? (int64_t)value : (Int128)value);
-        if (!fits) TRY(refuse_overflow(cast, row));
+    double strip[STRIP_ROWS], limit = ldexp(1, 8 * (int)cast->to->width - 1), narrow_limit = MIN(limit, 0x1p63);
+    EACH_STRIP (begin, count, out) {
+        const double *values = column_widen_floats(cast->in, begin, count, strip);
+        for (size_t i = 0; i < count; i++) strip[i] = cast_scale_float(cast, values[i]);
+        char *slot = (char *)column_slot(out, begin);
+        for (size_t i = 0, width = cast->to->width; i < count; i++, slot += width) {
+            if (LIKELY(fabs(strip[i]) < narrow_limit)) {
+                memcpy(slot, &(Int128){(int64_t)strip[i]}, sizeof(Int128));
+                continue;
+            }
+            bool fits = fabs(strip[i]) < limit;
+            put_integer(out, begin + i, fits ? (Int128)strip[i] : 0);
+            if (!fits) TRY(refuse_overflow(cast, begin + i));
+        }
     }
     return true;
 }
