@@ -70,6 +70,11 @@ static bool scalar_to_string(const Cast *cast, Column *out) {
     return true;
 }
 
+static bool integer_to_string(const Cast *cast, Column *out) {
+    print_integers(out, cast->in);
+    return true;
+}
+
 static bool datetime_to_string(const Cast *cast, Column *out) {
     ZoneCursor cursor = {.zone = cast_zone(cast, cast->from)};
     for (size_t row = 0; row < cast->in->rows; row++) {
@@ -105,6 +110,7 @@ Converter cast_text_converter(const Type *from, const Type *to) {
     if (type_is_text(from)) return type_holds_states(to) || to->kind == TYPE_NOTHING ? NULL : text_to_value;
     if (to->kind == TYPE_JSON) return from->kind == TYPE_MAP || from->field_names ? object_to_json : NULL;
     if (to->kind != TYPE_STRING) return NULL;
+    if (type_is_integer(from) && from->kind != TYPE_BOOL) return integer_to_string;
     if (from->kind == TYPE_DATETIME) return datetime_to_string;
     return from->layout < LAYOUT_STATE && from->kind != TYPE_ENUM ? scalar_to_string : value_to_string;
 }

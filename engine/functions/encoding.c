@@ -8,43 +8,44 @@
 
 enum { BINARY = 1, HEXADECIMAL = 4 };
 
+/* Hexadecimal goes eight bytes at a time, so both sides must be padded. */
+TEMPLATE bool yield_digits(Column *out, Str bytes, size_t bits) {
+    size_t digits = bits == BINARY ? 8 * bytes.size : 2 * bytes.size;
+    char *to = column_begin_string(out, digits);
+    if (bits == BINARY)
+        for (size_t i = 0; i < digits; i++) to[i] = (char)('0' + ((uint8_t)bytes.data[i / 8] >> (7 - i % 8) & 1));
+    else
+        for (size_t at = 0; at < bytes.size; at += sizeof(uint64_t)) to = hex_spell_eight(to, bytes.data + at, 'A');
+    return yield_written(out, digits);
+}
+
+/* A UUID reads as it is written. */
+ROW_KERNEL(run_bytes_to_digits) {
+    AddressBytes room;
+    const Column *column = row.args[0].column;
+    size_t at = row.index & row.args[0].mask;
+    Str bytes = column->type->kind == TYPE_UUID ? uuid_bytes((UInt128)column_wide_integer(column, at), &room)
+                                                : value_bytes(column, at, &room);
+    return yield_digits(out, bytes, (size_t)row_variant(row));
+}
+
+/* A whole number reads from its highest byte that is not zero. */
+ROW_KERNEL(run_integer_to_digits) {
+    uint64_t value = (uint64_t)arg_integer(row.args[0], row.index);
+    value &= UINT64_MAX >> (64 - 8 * row.args[0].column->type->width);
+    size_t zeros = (size_t)__builtin_clzll(value | 1) / 8;
+    uint64_t swapped = __builtin_bswap64(value << 8 * zeros);
+    return yield_digits(out, (Str){(const char *)&swapped, sizeof swapped - zeros}, (size_t)row_variant(row));
+}
+
 static bool bind_digits(const Planning *planning, Call *call, Error *err) {
     const Type *type = call->arg_types[0];
     bool has_bytes = type_is_text(type) || type_is_number(type) || (type->width && type->layout == LAYOUT_UNSIGNED);
+    bool is_whole =
+        type->width && type->width <= sizeof(uint64_t) && !type_is_float(type) && type->kind != TYPE_DECIMAL;
+    if (is_whole) call->run = run_integer_to_digits;
     call->result = type_of(TYPE_STRING);
     return call_expect(call, 0, has_bytes, "a string, a number, a Date, a DateTime, a UUID or an address", err);
-}
-
-/* A whole number reads from its highest byte that is not zero, and a UUID as it is written. */
-TEMPLATE Str bytes_to_spell(const Column *column, size_t row, AddressBytes *room) {
-    const Type *type = column->type;
-    if (type->kind == TYPE_UUID) return uuid_bytes((UInt128)column_wide_integer(column, row), room);
-    if (!type->width || type_is_float(type) || type->kind == TYPE_DECIMAL || type->kind == TYPE_IPV6)
-        return value_bytes(column, row, room);
-    uint64_t swapped = __builtin_bswap64((uint64_t)column_integer(column, row));
-    Str bytes =
-        text_from((Str){memcpy(room->bytes, &swapped, sizeof swapped), sizeof swapped}, sizeof swapped - type->width);
-    while (bytes.size > 1 && !bytes.data[0]) bytes = text_from(bytes, 1);
-    return bytes;
-}
-
-static void spell_hex(char *to, Str bytes) {
-    size_t done = 0;
-    for (; done + sizeof(uint32_t) <= bytes.size; done += sizeof(uint32_t))
-        to = hex_spell_four(to, bytes.data + done, 'A');
-    for (; done < bytes.size; done++) to = spell_hex_byte(to, bytes.data[done]);
-}
-
-ROW_KERNEL(run_to_digits) {
-    AddressBytes room;
-    Str bytes = bytes_to_spell(row.args[0].column, row.index & row.args[0].mask, &room);
-    size_t digits = row_variant(row) == BINARY ? 8 * bytes.size : 2 * bytes.size;
-    char *to = column_begin_string(out, digits);
-    if (row_variant(row) == BINARY)
-        for (size_t i = 0; i < digits; i++) to[i] = (char)('0' + ((uint8_t)bytes.data[i / 8] >> (7 - i % 8) & 1));
-    else
-        spell_hex(to, bytes);
-    return yield_written(out, digits);
 }
 
 TEMPLATE unsigned read_byte(const char *digits, size_t count, size_t bits) {
@@ -57,10 +58,14 @@ TEMPLATE unsigned read_byte(const char *digits, size_t count, size_t bits) {
 /* As in ClickHouse, what is not a digit gives some byte and no error. The first byte may have fewer digits. */
 TEMPLATE bool yield_read(Column *out, Str text, size_t bits) {
     size_t per_byte = 8 / bits, spare = text.size % per_byte;
-    char *start = column_begin_string(out, text.size / per_byte + 1), *to = start;
+    char *to = column_begin_string(out, text.size / per_byte + 1);
     if (spare) *to++ = (char)read_byte(text.data, spare, bits);
-    for (size_t at = spare; at < text.size; at += per_byte) *to++ = (char)read_byte(text.data + at, per_byte, bits);
-    return yield_written(out, (size_t)(to - start));
+    if (bits == BINARY)
+        for (size_t at = spare; at < text.size; at += per_byte) *to++ = (char)read_byte(text.data + at, per_byte, bits);
+    else
+        for (size_t at = spare; at < text.size; at += LANE_COUNT)
+            to = mempcpy(to, &(uint64_t){hex_join(hex_digit_values(lanes_load(text.data + at)))}, sizeof(uint64_t));
+    return yield_written(out, (text.size + per_byte - 1) / per_byte);
 }
 
 ROW_KERNEL(run_from_digits) {
@@ -72,18 +77,30 @@ ROW_KERNEL(run_from_digits) {
 
 enum { FOR_URL = 1, OR_EMPTY = 2 };
 
+/* Sixteen digits for the first twelve of some padded bytes. What lies past their end counts as zero. */
+TEMPLATE Lanes base64_digits(Str bytes, bool for_url) {
+    typedef uint32_t Groups __attribute__((vector_size(LANE_COUNT)));
+    const Lanes sources = {0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0};
+    uint32_t words[4];
+    for (size_t i = 0; i < COUNT_OF(words); i++) memcpy(&words[i], bytes.data + 3 * i, sizeof *words);
+    Lanes present = (Lanes)((LaneFlags)sources < (char)MIN(bytes.size, (size_t)LANE_COUNT));
+    Groups groups = (Groups){words[0], words[1], words[2], words[3]} & (Groups)present;
+    LaneFlags values = (LaneFlags)((groups >> 2 & 0x3f) | (groups << 12 & 0x3000) | (groups >> 4 & 0xf00) |
+                                   (groups << 10 & 0x3c0000) | (groups >> 6 & 0x30000) | (groups << 8 & 0x3f000000));
+    uint8_t next_to_last = for_url ? '-' : '+', last = for_url ? '_' : '/';
+    return (Lanes)values + 'A' + ((Lanes)(values > 25) & ('a' - 'Z' - 1)) - ((Lanes)(values > 51) & ('z' + 1 - '0')) +
+           ((Lanes)(values > 61) & (uint8_t)(next_to_last - '9' - 1)) +
+           ((Lanes)(values > 62) & (uint8_t)(last - next_to_last - 1));
+}
+
 ROW_KERNEL(run_base64_encode) {
-    static const char alphabets[][65] = {"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/",
-                                         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"};
     bool for_url = row_variant(row) & FOR_URL;
     Str bytes = row_string(row, 0);
     size_t padded = (bytes.size + 2) / 3 * 4, digits = (bytes.size * 4 + 2) / 3;
     char *start = column_begin_string(out, padded), *to = start;
-    for (size_t at = 0; at < bytes.size; at += 3) {
-        uint32_t group;
-        memcpy(&group, bytes.data + at, sizeof group);
-        group = __builtin_bswap32(group) & ~(UINT32_MAX >> 8 * MIN(bytes.size - at, 3));
-        for (int shift = 26; shift >= 8; shift -= 6) *to++ = alphabets[for_url][group >> shift & 63];
+    for (size_t at = 0; at < bytes.size; at += LANE_COUNT / 4 * 3) {
+        Lanes lanes = base64_digits(text_from(bytes, at), for_url);
+        to = mempcpy(to, &lanes, sizeof lanes);
     }
     memcpy(start + digits, "==", 2); /* The padding takes what is too much. */
     return yield_written(out, for_url ? digits : padded);
@@ -129,9 +146,9 @@ static bool run_base64_decode(const Call *call, const Exec *exec, const Arg *arg
     .variant = (how)
 
 const FunctionDef encoding_functions[] = {
-    {CODING("hex", bind_digits, run_to_digits, HEXADECIMAL),
+    {CODING("hex", bind_digits, run_bytes_to_digits, HEXADECIMAL),
      .doc = "A number, or the bytes of a string, in hexadecimal.", .example = {"hex(300)", "012C"}},
-    {CODING("bin", bind_digits, run_to_digits, BINARY), .doc = "A number, or the bytes of a string, in binary.",
+    {CODING("bin", bind_digits, run_bytes_to_digits, BINARY), .doc = "A number, or the bytes of a string, in binary.",
      .example = {"bin(5)", "00000101"}},
     {CODING("unhex", bind_text_to_text, run_from_digits, HEXADECIMAL),
      .doc = "The bytes that hexadecimal digits stand for.", .example = {"unhex('6869')", "hi"}},

@@ -12,17 +12,15 @@ static Verdict read_uuid(Str text, Int128 *out) {
     bool has_dashes = text.size == UUID_DIGITS + UUID_DASHES;
     if (!has_dashes && text.size != UUID_DIGITS) return VERDICT_MALFORMED;
     const char *at = text.data;
-    uint64_t halves[2] = {0};
-    int faults = 0; /* Negative after any. */
-#pragma GCC unroll 32
-    for (size_t i = 0; i < UUID_DIGITS; i++) {
-        if (has_dashes && (i == 8 || i == 12 || i == 16 || i == 20)) faults |= -(*at++ != '-');
-        int digit = hex_digit_value(*at++);
-        faults |= digit;
-        halves[i / 16] |= (uint64_t)digit << (60 - i % 16 * 4);
-    }
-    memcpy(out, halves, sizeof halves);
-    return faults < 0 ? VERDICT_MALFORMED : VERDICT_OK;
+    if (has_dashes && (at[8] != '-' || at[13] != '-' || at[18] != '-' || at[23] != '-')) return VERDICT_MALFORMED;
+    uint32_t fours[UUID_DIGITS / 4];
+    for (size_t i = 0; i < COUNT_OF(fours); i++)
+        memcpy(&fours[i], at + 4 * i + (has_dashes ? MIN(MAX(i, 1) - 1, (size_t)UUID_DASHES) : 0), sizeof *fours);
+    typedef uint32_t Fours __attribute__((vector_size(LANE_COUNT)));
+    Lanes first = hex_digit_values((Lanes)(Fours){fours[0], fours[1], fours[2], fours[3]});
+    Lanes second = hex_digit_values((Lanes)(Fours){fours[4], fours[5], fours[6], fours[7]});
+    *out = (Int128)((UInt128)__builtin_bswap64(hex_join(second)) << 64 | __builtin_bswap64(hex_join(first)));
+    return LANES_MASK(first | second) ? VERDICT_MALFORMED : VERDICT_OK;
 }
 
 /* Not inet_pton, which refuses the leading zeros that ClickHouse takes. */

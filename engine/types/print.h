@@ -7,6 +7,8 @@
 void print_value(Buffer *out, const Column *column, size_t row, const TimeZone *zone);
 /* As inside an array: strings, times, enums, UUIDs and addresses are escaped and in single quotes. */
 void print_quoted_value(Buffer *out, const Column *column, size_t row, const TimeZone *zone);
+/* Appends each value of a flat column of integers, of up to 8 bytes, to a column of strings. NULLs are ignored. */
+void print_integers(Column *out, const Column *integers);
 /* With backslash escapes, as in TabSeparated; and the same in single quotes. */
 void print_escaped(Buffer *out, Str text);
 void print_quoted(Buffer *out, Str text);

@@ -25,34 +25,80 @@ char *spell_padded(char *out, uint64_t value, unsigned digits) {
 enum { WORD_DIGITS = 8, WORD_LIMIT = 100000000 };
 static const uint64_t ZERO_DIGITS = 0x3030303030303030ULL;
 
-/* The digits of a value below WORD_LIMIT, one to a byte in writing order. Each step halves every group at once. */
-TEMPLATE uint64_t split_digits(uint32_t value) {
-    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+/* The digits of two values below 10,000, one to a byte in writing order. Each step halves every group at once. */
+TEMPLATE uint64_t split_fours(uint64_t fours) {
     uint64_t high = fours * 10486 >> 20 & 0x0000007f0000007fULL, twos = high | (fours - 100 * high) << 16;
     high = twos * 103 >> 10 & 0x000f000f000f000fULL;
     return high | (twos - 10 * high) << 8;
 }
+
+/* These take values below WORD_LIMIT. */
+TEMPLATE uint64_t fours_of(uint32_t value) { return value / 10000 | (uint64_t)(value % 10000) << 32; }
+TEMPLATE uint64_t split_digits(uint32_t value) { return split_fours(fours_of(value)); }
 
 TEMPLATE char *spell_word(char *out, uint64_t digits, unsigned count) {
     memcpy(out, &(uint64_t){digits | ZERO_DIGITS}, sizeof digits);
     return out + count;
 }
 
-TEMPLATE char *spell_first_word(char *out, uint32_t value) {
-    uint64_t digits = split_digits(value);
+TEMPLATE char *spell_first_word(char *out, uint64_t digits) {
     unsigned zeros = (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8;
     return spell_word(out, digits >> 8 * zeros, WORD_DIGITS - zeros);
 }
 
-char *spell_unsigned(char *out, uint64_t value) {
-    if (value < WORD_LIMIT) return spell_first_word(out, (uint32_t)value);
-    uint64_t high = value / WORD_LIMIT;
-    if (high < WORD_LIMIT)
-        out = spell_first_word(out, (uint32_t)high);
+/* split_digits of two values, side by side in one vector. */
+TEMPLATE void split_two(uint32_t first, uint32_t second, uint64_t digits[2]) {
+    typedef uint64_t Halves __attribute__((vector_size(16)));
+    typedef uint32_t Fours __attribute__((vector_size(16)));
+    typedef uint16_t Twos __attribute__((vector_size(16)));
+    Twos fours = (Twos)(Halves){fours_of(first), fours_of(second)};
+    Twos high = fours / 100, twos = high | (Twos)((Fours)(fours - 100 * high) << 16);
+    high = twos * 103 >> 10;
+    Twos ones = high | (twos - 10 * high) << 8;
+    memcpy(digits, &ones, sizeof ones);
+}
+
+TEMPLATE char *spell_magnitude(char *out, uint64_t value) {
+    if (value < WORD_LIMIT) return spell_first_word(out, split_digits((uint32_t)value));
+    uint64_t high = value / WORD_LIMIT, top = value / ((uint64_t)WORD_LIMIT * WORD_LIMIT), digits[2];
+    split_two((uint32_t)(high - top * WORD_LIMIT), (uint32_t)(value - high * WORD_LIMIT), digits);
+    if (top)
+        out = spell_word(spell_first_word(out, split_fours(top << 32)), digits[0], WORD_DIGITS);
     else
-        out = spell_word(spell_first_word(out, (uint32_t)(high / WORD_LIMIT)), split_digits(high % WORD_LIMIT),
-                         WORD_DIGITS);
-    return spell_word(out, split_digits(value % WORD_LIMIT), WORD_DIGITS);
+        out = spell_first_word(out, digits[0]);
+    return spell_word(out, digits[1], WORD_DIGITS);
+}
+
+char *spell_unsigned(char *out, uint64_t value) { return spell_magnitude(out, value); }
+
+TEMPLATE char *spell_integer(char *out, uint64_t bits, bool is_signed) {
+    uint64_t sign = -(bits >> 63 & is_signed);
+    *out = '-';
+    return spell_magnitude(out + (sign & 1), (bits ^ sign) - sign);
+}
+
+char *spell_signed(char *out, int64_t value) { return spell_integer(out, (uint64_t)value, true); }
+
+KERNEL void spell_each(char *text, const uint64_t *values, size_t count, bool is_signed, uint64_t *restrict offsets) {
+    char *at = text + offsets[0];
+    for (size_t i = 0; i < count; i++) {
+        at = spell_integer(at, values[i], is_signed);
+        offsets[i + 1] = (uint64_t)(at - text);
+    }
+}
+
+void print_integers(Column *out, const Column *integers) {
+    uint64_t strip[STRIP_ROWS];
+    size_t most_bytes = 5 * integers->type->width / 2 + 2;
+    column_reserve(out, integers->rows);
+    for (size_t begin = 0; begin < integers->rows; begin += STRIP_ROWS) {
+        size_t count = MIN(integers->rows - begin, (size_t)STRIP_ROWS);
+        column_begin_string(out, count * most_bytes);
+        spell_each(out->data, column_widen_integers(integers, begin, count, strip), count,
+                   integers->type->layout == LAYOUT_SIGNED, out->offsets + out->rows);
+        if (out->nulls) memset(out->nulls + out->rows, 0, count);
+        out->rows += count;
+    }
 }
 
 /* A point and the digits of `fraction` / WORD_LIMIT, without trailing zeros; or nothing for 0. */
@@ -61,11 +107,6 @@ static char *spell_fraction(char *out, uint32_t fraction) {
     uint64_t digits = split_digits(fraction);
     *out = '.';
     return spell_word(out + 1, digits, WORD_DIGITS - (unsigned)__builtin_clzll(digits) / 8);
-}
-
-char *spell_signed(char *out, int64_t value) {
-    *out = '-';
-    return spell_unsigned(out + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
 /* Rewrites d[.ddd]e±dd in place, without the exponent where ClickHouse has none. */
@@ -167,8 +208,7 @@ char *spell_datetime(char *out, int64_t local) {
 char *spell_uuid(char *out, UInt128 value) {
     uint64_t halves[] = {__builtin_bswap64((uint64_t)value), __builtin_bswap64((uint64_t)(value >> 64))};
     char digits[2 * sizeof halves];
-    for (size_t i = 0; i < sizeof halves; i += sizeof(uint32_t))
-        hex_spell_four(digits + 2 * i, (char *)halves + i, 'a');
+    hex_spell_eight(hex_spell_eight(digits, &halves[0], 'a'), &halves[1], 'a');
     out = mempcpy(out, digits, 8);
     for (size_t done = 8; done < 24; done += 4) out = mempcpy(mempcpy(out, "-", 1), digits + done, 4);
     return mempcpy(out, digits + 24, 8);
