@@ -30,6 +30,7 @@ libraries = [
   dependency('glib-2.0', include_type: 'system'),
   dependency('libpcre2-8'),
   dependency('libxxhash'),
+  dependency('nettle'),
   dependency('libzstd'),
   dependency('liblz4'),
   dependency('zlib'),

@@ -4,7 +4,7 @@ build_packages=(
     gcc g++ meson ninja-build pkg-config tzdata
     libcurl4-openssl-dev libglib2.0-dev libinih-dev libjemalloc-dev libmicrohttpd-dev libpcre2-dev librdkafka-dev
     libedit-dev libsystemd-dev libuv1-dev libxxhash-dev libyajl-dev libzstd-dev
-    libcrypt-dev liblz4-dev zlib1g-dev
+    libcrypt-dev liblz4-dev nettle-dev zlib1g-dev
 )
 test_packages=(check curl maven openssl python3-confluent-kafka python3-pytest)
 # For the tests of the console, the prompt, the metrics, the unit and the package.

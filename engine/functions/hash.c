@@ -5,26 +5,33 @@
 #include "engine/functions/strips.h"
 #include "engine/functions/text.h"
 
-#include <glib.h>
+#include <nettle/md5.h>
+#include <nettle/nettle-meta.h>
+#include <nettle/sha1.h>
+#include <nettle/sha2.h>
 
 typedef enum Algorithm { CITY_64, SIP_64, XX_32, XX_64, XX_3, HALF_MD5 } Algorithm;
 
 static const uint64_t HASH_OF_NOTHING = 0xe28dbde7fe22e41c, HASH_OF_NULL = 0xc58ad2da03d9a871;
-enum { DIGEST_BYTES_MAX = 64 };
 
-static size_t digest(GChecksum *checksum, Str bytes, void *out) {
-    size_t size = DIGEST_BYTES_MAX;
-    g_checksum_reset(checksum);
-    g_checksum_update(checksum, (const guchar *)bytes.data, (gssize)bytes.size);
-    g_checksum_get_digest(checksum, out, &size);
-    return size;
+typedef union DigestState {
+    struct md5_ctx md5;
+    struct sha1_ctx sha1;
+    struct sha256_ctx sha256;
+    struct sha512_ctx sha512;
+} DigestState;
+
+static void digest(const struct nettle_hash *hash, Str bytes, size_t out_bytes, void *out) {
+    DigestState state;
+    hash->init(&state);
+    hash->update(&state, bytes.size, (const uint8_t *)bytes.data);
+    hash->digest(&state, out_bytes, out);
 }
 
 static uint64_t half_md5(Str bytes) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-    uint64_t words[DIGEST_BYTES_MAX / 8];
-    digest(checksum, bytes, words);
-    return __builtin_bswap64(words[0]);
+    uint64_t half;
+    digest(&nettle_md5, bytes, sizeof half, &half);
+    return __builtin_bswap64(half);
 }
 
 static uint64_t hash_with(Algorithm algorithm, Str bytes) {
@@ -154,30 +161,29 @@ static bool bind_int_hash(const Planning *planning, Call *call, Error *err) {
 
 /* ---- Digests ---- */
 
+static const struct nettle_hash *hash_of(intptr_t variant) { return (const struct nettle_hash *)variant; }
+
 static bool bind_digest(const Planning *planning, Call *call, Error *err) {
-    call->result = type_fixed_string((size_t)g_checksum_type_get_length((GChecksumType)call->def->variant));
+    call->result = type_fixed_string(hash_of(call->def->variant)->digest_size);
     return call_expect(call, 0, type_is_text(call->arg_types[0]) || call->arg_types[0]->kind == TYPE_IPV6, "a string",
                        err);
 }
 
-static bool append_digest(Row row, Column *out, Error *err) {
+ROW_KERNEL(run_digest) {
+    const struct nettle_hash *hash = hash_of(row_variant(row));
     AddressBytes room;
     Str bytes = value_bytes(row.args[0].column, row.index & row.args[0].mask, &room);
-    return yield_written(out, digest(row.scratch, bytes, column_begin_string(out, DIGEST_BYTES_MAX)));
-}
-
-static bool run_digest(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
-    g_autoptr(GChecksum) checksum = g_checksum_new((GChecksumType)call->def->variant);
-    return run_rows(append_digest, (Row){call, args, .scratch = checksum}, rows, out, err);
+    digest(hash, bytes, hash->digest_size, column_begin_string(out, hash->digest_size));
+    return yield_written(out, hash->digest_size);
 }
 
 #define HASH(function, algorithm) \
     .name = function, .args_max = ARGS_ANY, .bind = bind_hash, .run = run_hash, .variant = algorithm
 #define INT_HASH(function, result) \
     .name = function, .args_min = 1, .args_max = 1, .bind = bind_int_hash, .variant = result
-#define DIGEST(function, type)                                                                       \
+#define DIGEST(function, hash)                                                                       \
     .name = function, .args_min = 1, .args_max = 1, .flags = FUNCTION_ANY_CASE, .bind = bind_digest, \
-    .run = run_digest, .variant = type
+    .run = run_digest, .variant = (intptr_t)&(hash)
 
 const FunctionDef hash_functions[] = {
     {HASH("cityHash64", CITY_64), .doc = "CityHash 1.0.2 of any arguments.",
@@ -195,15 +201,15 @@ const FunctionDef hash_functions[] = {
      .example = {"intHash32(1)", "1343103100"}},
     {INT_HASH("intHash64", TYPE_UINT64), .doc = "A 64-bit hash of an integer.",
      .example = {"intHash64(1)", "10577349846663553072"}},
-    {DIGEST("MD5", G_CHECKSUM_MD5), .doc = "The MD5 digest of a string, as 16 bytes.",
+    {DIGEST("MD5", nettle_md5), .doc = "The MD5 digest of a string, as 16 bytes.",
      .example = {"hex(left(MD5('riffle'), 4))", "9D011259"}},
-    {DIGEST("SHA1", G_CHECKSUM_SHA1), .doc = "The SHA-1 digest of a string, as 20 bytes.",
+    {DIGEST("SHA1", nettle_sha1), .doc = "The SHA-1 digest of a string, as 20 bytes.",
      .example = {"hex(left(SHA1('riffle'), 4))", "2E34299E"}},
-    {DIGEST("SHA256", G_CHECKSUM_SHA256), .doc = "The SHA-256 digest of a string, as 32 bytes.",
+    {DIGEST("SHA256", nettle_sha256), .doc = "The SHA-256 digest of a string, as 32 bytes.",
      .example = {"hex(left(SHA256('riffle'), 4))", "9716BCBF"}},
-    {DIGEST("SHA384", G_CHECKSUM_SHA384), .doc = "The SHA-384 digest of a string, as 48 bytes.",
+    {DIGEST("SHA384", nettle_sha384), .doc = "The SHA-384 digest of a string, as 48 bytes.",
      .example = {"hex(left(SHA384('riffle'), 4))", "F65039DA"}},
-    {DIGEST("SHA512", G_CHECKSUM_SHA512), .doc = "The SHA-512 digest of a string, as 64 bytes.",
+    {DIGEST("SHA512", nettle_sha512), .doc = "The SHA-512 digest of a string, as 64 bytes.",
      .example = {"hex(left(SHA512('riffle'), 4))", "FD5B78FC"}},
     {0},
 };
