@@ -7,7 +7,7 @@ enum { MATCH_STEPS_MAX = 10000000, FIRST_STACK_BYTES = 64 << 10, STACK_BYTES_MAX
 
 struct Regexp {
     pcre2_code *code;
-    Str pattern;
+    Str pattern, prefix;
     uint32_t group_count;
     bool has_machine_code;
 };
@@ -30,8 +30,20 @@ static bool has_foreign_group(Str pattern) {
     return false;
 }
 
+/* Text with which every match begins; often none. */
+static Str literal_prefix(Str pattern) {
+    if (memchr(pattern.data, '|', pattern.size)) return STR("");
+    size_t size = 0;
+    while (size < pattern.size && pattern.data[size] >= ' ' && pattern.data[size] <= '~' &&
+           !strchr("\\^$.[]()?*+{}", pattern.data[size]))
+        size++;
+    bool may_be_optional = size < pattern.size && pattern.data[size] != '[' && pattern.data[size] != '.';
+    return str_slice(pattern, 0, size - (size && may_be_optional));
+}
+
 static bool compile(Arena *arena, Str pattern, bool reused, Regexp *regexp, Error *err) {
     *regexp = (Regexp){.pattern = {arena_text(arena, pattern), pattern.size}};
+    regexp->prefix = literal_prefix(regexp->pattern);
     /* As in ClickHouse, a pattern that is not UTF-8 matches bytes. */
     uint32_t encoding = utf8_valid_bytes(pattern) == pattern.size ? PCRE2_UTF | PCRE2_MATCH_INVALID_UTF : 0;
     int fault;
@@ -123,6 +135,17 @@ bool matcher_find(Matcher *matcher, Str text, size_t from, Error *err) {
                   excerpt(matcher->regexp->pattern).text, excerpt(text).text);
         return WITH_HINT(err, "avoid repeating a group that itself repeats, as in (a+)+");
     }
+    return true;
+}
+
+bool matcher_find_first(Matcher *matcher, Str text, Error *err) {
+    enum { TRIAL_TEXTS = 32, TEXTS_PER_REJECTION = 4 }; /* Looking for the prefix pays only if it is often absent. */
+    bool pays = matcher->texts++ < TRIAL_TEXTS + TEXTS_PER_REJECTION * matcher->rejected_texts;
+    size_t from = pays ? text_find(text, matcher->regexp->prefix, 0) : 0;
+    if (from != TEXT_ABSENT) return matcher_find(matcher, text, from, err);
+    matcher->rejected_texts++;
+    matcher->text = text;
+    matcher->found = false;
     return true;
 }
 

@@ -19,7 +19,8 @@ typedef struct Matcher {
     size_t begin, end;
 
     Str text;
-    Arena *arena; /* Holds what matcher_use compiled. */
+    size_t texts, rejected_texts; /* Given to matcher_find_first, and found to lack the prefix. */
+    Arena *arena;                 /* Holds what matcher_use compiled. */
     void *match_data, *context, *stack;
 } Matcher;
 
@@ -28,4 +29,6 @@ void matcher_release(Matcher *matcher);
 MUST_USE bool matcher_use(Matcher *matcher, Str pattern, Error *err);
 /* Looks for the first match at or after `from`. Fails only if that takes too much work. */
 MUST_USE bool matcher_find(Matcher *matcher, Str text, size_t from, Error *err);
+/* The same from the start of padded text, which is quicker if the pattern begins with plain characters. */
+MUST_USE bool matcher_find_first(Matcher *matcher, Str text, Error *err);
 Str matcher_group(const Matcher *matcher, size_t group); /* Of the last match; empty if the group took no part. */

@@ -13,17 +13,17 @@ static void work_release(Work *work) {
 
 /* Defines the kernel `name`. What follows is its body for a row whose first match has been looked for. */
 #define MATCH_KERNEL(name)                                                                                         \
-    static bool name##_matched(Row row, Matcher *matcher, Column *out, Error *err);                                \
-    static bool name##_row(Row row, Column *out, Error *err) {                                                     \
+    TEMPLATE bool name##_matched(Row row, Matcher *matcher, Column *out, Error *err);                              \
+    TEMPLATE bool name##_row(Row row, Column *out, Error *err) {                                                   \
         Matcher *matcher = &((Work *)row.scratch)->matcher;                                                        \
         if (!row.call->data) TRY(matcher_use(matcher, row_string(row, 1), err));                                   \
-        return matcher_find(matcher, row_string(row, 0), 0, err) && name##_matched(row, matcher, out, err);        \
+        return matcher_find_first(matcher, row_string(row, 0), err) && name##_matched(row, matcher, out, err);     \
     }                                                                                                              \
     static bool name(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) { \
         AUTO(work) Work work = {.matcher.regexp = call->data};                                                     \
         return run_rows(name##_row, (Row){call, args, .scratch = &work}, rows, out, err);                          \
     }                                                                                                              \
-    static bool name##_matched(Row row, Matcher *matcher, Column *out, Error *err)
+    TEMPLATE bool name##_matched(Row row, Matcher *matcher, Column *out, Error *err)
 
 /* Goes on after a match, and like ClickHouse past one byte if that was empty. */
 static bool find_next(Matcher *matcher, Error *err) {
