@@ -145,13 +145,19 @@ static inline char *write_step(char *out, Step step, const int32_t *values) {
     }
 }
 
-/* For a format of bytes and padded numbers only, whose text is the same row after row but for its digits. */
-typedef struct Stencil {
-    char text[PADDING_BYTES];
-    size_t size, count;
+typedef struct Numbers {
+    size_t count;
     struct {
         uint8_t field, at, width;
-    } numbers[PADDING_BYTES];
+    } items[PADDING_BYTES];
+} Numbers;
+
+/* For a format of bytes and padded numbers only, whose text is the same row after row but for its digits. Those of the
+ * day are written into the stencil itself, when it changes. */
+typedef struct Stencil {
+    char text[PADDING_BYTES];
+    size_t size;
+    Numbers of_day, of_time;
 } Stencil;
 
 static bool cut_stencil(const TimeFormat *format, Stencil *stencil) {
@@ -160,21 +166,26 @@ static bool cut_stencil(const TimeFormat *format, Stencil *stencil) {
         if (!width || stencil->size + width > sizeof stencil->text) return false;
         stencil->text[stencil->size] = step->filler;
         if (step->field != FIELD_NONE) {
-            stencil->numbers[stencil->count].field = step->field;
-            stencil->numbers[stencil->count].at = (uint8_t)stencil->size;
-            stencil->numbers[stencil->count++].width = step->width;
+            Numbers *numbers = step->field < FIELD_HOUR ? &stencil->of_day : &stencil->of_time;
+            numbers->items[numbers->count].field = step->field;
+            numbers->items[numbers->count].at = (uint8_t)stencil->size;
+            numbers->items[numbers->count++].width = step->width;
         }
         stencil->size += width;
     }
     return true;
 }
 
+static inline void write_numbers(char *restrict out, const Numbers *numbers, const int32_t *values) {
+    for (size_t i = 0; i < numbers->count; i++)
+        write_number(out + numbers->items[i].at, (uint32_t)values[numbers->items[i].field], numbers->items[i].width,
+                     '0');
+}
+
 /* The text is copied whole, and what is too much falls on later rows or the padding. */
 static inline char *write_by_stencil(char *restrict out, const Stencil *stencil, const int32_t *values) {
     memcpy(out, stencil->text, sizeof stencil->text);
-    for (size_t i = 0; i < stencil->count; i++)
-        write_number(out + stencil->numbers[i].at, (uint32_t)values[stencil->numbers[i].field],
-                     stencil->numbers[i].width, '0');
+    write_numbers(out, &stencil->of_time, values);
     return out + stencil->size;
 }
 
@@ -188,13 +199,16 @@ static void write_strip(const TimeFormat *format, const int64_t *times, size_t r
     series_to_local(&local, format->clock.zone);
     Fields fields = {.day = INT64_MIN};
     Stencil stencil = {0};
-    bool has_stencil = cut_stencil(format, &stencil);
+    bool has_stencil = cut_stencil(format, &stencil), has_fraction = format->clock.type->scale;
     const Step *steps = format->steps, *steps_end = steps + format->step_count;
     for (size_t i = 0; i < rows; i++) {
         int64_t day = floor_divide(local.values[i], SECONDS_PER_DAY);
-        if (day != fields.day) set_day(&fields, (int32_t)day, needs_week);
+        if (day != fields.day) {
+            set_day(&fields, (int32_t)day, needs_week);
+            write_numbers(stencil.text, &stencil.of_day, fields.values);
+        }
         set_time(&fields, (uint32_t)(local.values[i] - day * SECONDS_PER_DAY),
-                 clock_nanoseconds(&format->clock, times[i]), local.values[i] - utc.values[i]);
+                 has_fraction ? clock_nanoseconds(&format->clock, times[i]) : 0, local.values[i] - utc.values[i]);
         char *begin = column_begin_string(out, format->step_count * STEP_BYTES_MAX), *end = begin;
         if (has_stencil)
             end = write_by_stencil(end, &stencil, fields.values);

@@ -49,3 +49,47 @@ FROM (SELECT arrayJoin(['{"a":{"c":1},"x":{"b":2},"a":{"b":3}}', '{"x":{"a":{"b"
 --> 			0
 --> 			0
 --> 			1
+-- Strings that differ at each place around the first eight bytes, against a constant and against each other.
+CREATE VIEW heads AS SELECT left('abcdefghijk', number % 12) || ['', '\0', 'z', '\xff'][1 + intDiv(number, 12) % 4] AS a, left('abcdefghijk', intDiv(number, 48)) AS b FROM numbers(576);
+SELECT sum(a < b), sum(a <= b), sum(a > b), sum(a >= b), sum(a = b), sum(a < 'abcdefgh'), sum('abc\0' <= a), sum(a = 'abcdefghij'), sum(a != 'abcdefghiz'), sum(a = '') FROM heads;
+--> 132	144	432	444	12	192	492	12	564	12
+-- Digits and Base64 for every length around a vector's.
+CREATE VIEW bytes AS SELECT left(arrayStringConcat(arrayMap(i -> reinterpretAsFixedString(cityHash64(number, i)), range(6))), number % 42) AS s FROM numbers(420);
+SELECT sum(cityHash64(hex(s))), sum(cityHash64(bin(s))), sum(cityHash64(base64Encode(s))), sum(cityHash64(base64URLEncode(s))), sum(unhex(lower(hex(s))) = s), sum(cityHash64(unhex(substring(hex(s), 2)))) FROM bytes;
+--> 6987424182864832169	11413910369992844769	4511488614269957192	11432226762922451414	420	10989151047166219382
+SELECT hex(n), hex(toInt8(n)), bin(toInt16(n)), hex(toInt32(n)), hex(toFloat32(n)), hex(toDecimal32(n % 9, 1)) FROM (SELECT arrayJoin([0, 255, 256, -1, 1099511627776]) AS n);
+--> 00	00	00000000	00	00000000	00000000
+--> FF	FF	11111111	FF	00007F43	1E000000
+--> 0100	00	0000000100000000	0100	00008043	28000000
+--> FFFFFFFFFFFFFFFF	FF	1111111111111111	FFFFFFFF	000080BF	F6FFFFFF
+--> 010000000000	00	00000000	00	00008053	46000000
+SELECT toUUIDOrNull(arrayJoin(['01234567-89ab-cdef-ABCD-EF0123456789', '0123456789abcdefABCDEF0123456789', '01234567-89ab-cdef-ABCD-EF012345678', '01234567-89ab-cdef-ABCD-EF012345678g']));
+--> 01234567-89ab-cdef-abcd-ef0123456789
+--> 01234567-89ab-cdef-abcd-ef0123456789
+--> \N
+--> \N
+-- Integers of every number of digits.
+SELECT sum(cityHash64(toString(n))), sum(cityHash64(toString(toInt64(n)))), sum(cityHash64(toString(-toInt64(n)))), sum(cityHash64(toString(toInt8(n)))), sum(cityHash64(toString(toInt32(n)))) FROM (SELECT toUInt64(intExp10(number % 20) * (1 + intDiv(number, 60) % 19) + intDiv(number, 20) % 3 - 1) AS n FROM numbers(2280));
+--> 2744087222962317796	8179759737794833024	1378254486325027834	13597494373442456408	18212103534513989772
+SELECT toString(arrayJoin([-9223372036854775808, 9223372036854775807, NULL]));
+--> -9223372036854775808
+--> 9223372036854775807
+--> \N
+-- Separators and code points at and around the ends of blocks.
+CREATE VIEW long AS SELECT concat(repeat('é', number % 5), repeat('a', number % 140), repeat('/', number % 3), repeat('新/', number % 37)) AS s, number AS n FROM numbers(1000);
+SELECT sum(cityHash64(splitByChar('/', s))), sum(cityHash64(splitByChar('/', s, 3))), sum(cityHash64(substringUTF8(s, 1 + n % 70, n % 41))), sum(cityHash64(leftPadUTF8(s, n % 90, 'é新'))), sum(cityHash64(rightPadUTF8(s, n % 90))) FROM long;
+--> 15925813014613602559	16945428657917847629	15285622629932920734	13350630490088878571	15737565092026295210
+SELECT sum(cityHash64(replaceAll(s, '/', repeat('-', n % 50)))), sum(cityHash64(replaceAll(s, 'aaa', ''))), sum(cityHash64(replaceOne(s, '新/', s))) FROM long;
+--> 4317716052001263037	1835934702975039922	16895857917865517947
+-- The plain characters with which a pattern begins need not all be in a match.
+SELECT s, match(s, 'ab?c'), match(s, 'ab*'), match(s, 'ab{0}c'), match(s, 'ab|c'), match(s, 'ab.'), match(s, 'ab$'), match(s, 'ab(?i)C'), extract(s, 'b[a-c]'), replaceRegexpAll(s, 'ab+', '-') FROM (SELECT arrayJoin(['', 'ac', 'c', 'xab', 'abbabc']) AS s);
+--> 	0	0	0	0	0	0	0		
+--> ac	1	1	1	1	0	0	0		ac
+--> c	0	0	0	1	0	0	0		c
+--> xab	0	1	0	1	0	1	0		x-
+--> abbabc	1	1	0	1	1	0	1	bb	--c
+SELECT formatDateTime(toDateTime(1704067198 + number * 43201, 'UTC'), '%Y-%m-%d %H:%i:%S %j') FROM numbers(4);
+--> 2023-12-31 23:59:58 365
+--> 2024-01-01 11:59:59 001
+--> 2024-01-02 00:00:00 002
+--> 2024-01-02 12:00:01 002
