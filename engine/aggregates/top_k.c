@@ -3,6 +3,7 @@
  * than 2 / counters of the rows is never lost.
  *
  * Stored as a ValueSet, a varint for each count, and one for the floor. */
+#include "engine/aggregates/id_sort.h"
 #include "engine/aggregates/packed.h"
 #include "engine/aggregates/value_set.h"
 #include "engine/columns/sort.h"
@@ -32,22 +33,30 @@ static void count_value(Counters *counters, Arena *arena, Str value, uint64_t co
     counters->counts.items[index] += count;
 }
 
-static void evict_if_full(const Sizes *sizes, Counters *counters, Arena *arena) {
-    if (counters->counts.count < 2 * sizes->kept) return;
-    AUTO(selection) Selection ranked = rank(counters);
-    AUTO(buffer) Buffer survivors = {0};
-    for (size_t i = 0; i < sizes->kept; i++) {
-        buffer_append_sized(&survivors, value_set_at(&counters->values, ranked.rows[i]));
-        buffer_append_varint(&survivors, counters->counts.items[ranked.rows[i]]);
+/* Of equal counts, the values that came first stay. */
+static void evict(size_t kept, Counters *counters) {
+    size_t count = counters->counts.count, survivor_count = 0;
+    uint64_t *counts = counters->counts.items;
+    AUTO(memory) uint64_t *sorted = memcpy(NEW_ARRAY(uint64_t, 2 * count), counts, count * sizeof *counts);
+    ids_sort(sorted, count, sorted + count);
+    uint64_t heaviest_dropped = sorted[count - kept - 1];
+    size_t ties_left = 0;
+    for (size_t i = count - kept; i < count; i++) ties_left += sorted[i] == heaviest_dropped;
+    uint32_t *survivors = (uint32_t *)sorted;
+    for (size_t i = 0; i < count; i++) {
+        bool wins_tie = (counts[i] == heaviest_dropped) & (ties_left > 0);
+        ties_left -= wins_tie;
+        survivors[survivor_count] = (uint32_t)i;
+        survivor_count += (counts[i] > heaviest_dropped) | wins_tie;
     }
-    counters->floor = MAX(counters->floor, counters->counts.items[ranked.rows[sizes->kept]]);
-    value_set_clear(&counters->values);
-    Reader reader = {buffer_str(&survivors)};
-    for (size_t i = 0; i < sizes->kept; i++) {
-        value_set_add(&counters->values, arena, reader_sized(&reader));
-        counters->counts.items[i] = reader_varint(&reader);
-    }
-    counters->counts.count = sizes->kept;
+    for (size_t i = 0; i < kept; i++) counts[i] = counts[survivors[i]];
+    value_set_keep(&counters->values, survivors, kept);
+    counters->counts.count = kept;
+    counters->floor = MAX(counters->floor, heaviest_dropped);
+}
+
+static inline void evict_if_full(const Sizes *sizes, Counters *counters) {
+    if (counters->counts.count >= 2 * sizes->kept) evict(sizes->kept, counters);
 }
 
 static bool top_add(const Aggregate *aggregate, States into, const uint32_t *groups, Column *const *args, size_t rows,
@@ -58,7 +67,7 @@ static bool top_add(const Aggregate *aggregate, States into, const uint32_t *gro
         Counters *counters = state_of_row(into, groups, row);
         count_value(counters, into.arena, packed_range(&packed, row, row + 1),
                     weights ? (uint64_t)column_integer(weights, row) : 1);
-        evict_if_full(aggregate->data, counters, into.arena);
+        evict_if_full(aggregate->data, counters);
     }
     return true;
 }
@@ -73,7 +82,7 @@ static bool top_merge(const Aggregate *aggregate, States into, const uint32_t *g
             count_value(counters, into.arena, value_set_at(&other->values, i), other->counts.items[i] - other->floor);
         VEC_EACH (count, &counters->counts) *count += other->floor;
         counters->floor += other->floor;
-        evict_if_full(aggregate->data, counters, into.arena);
+        evict_if_full(aggregate->data, counters);
     }
     return true;
 }

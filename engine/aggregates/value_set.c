@@ -55,9 +55,18 @@ size_t value_set_add(ValueSet *set, Arena *arena, Str value) {
     return append_entry(set, arena, value, hash);
 }
 
-void value_set_clear(ValueSet *set) {
-    set->count = 0;
-    if (set->slots) memset(set->slots, 0, (slot_mask(set) + 1) * sizeof *set->slots);
+void value_set_keep(ValueSet *set, const uint32_t *indexes, size_t count) {
+    size_t same = 0;
+    while (same < count && indexes[same] == same) same++;
+    for (size_t i = same, used = same ? set->entries[same - 1].end : 0; i < count; i++) {
+        Str value = value_set_at(set, indexes[i]);
+        memmove(set->bytes + used, value.data, value.size);
+        set->entries[i] = (ValueEntry){used += value.size, set->entries[indexes[i]].hash};
+    }
+    set->count = (uint32_t)count;
+    if (!set->slots) return;
+    memset(set->slots, 0, (slot_mask(set) + 1) * sizeof *set->slots);
+    for (size_t i = 0; i < count; i++) index_entry(set, i);
 }
 
 void value_set_save(const ValueSet *set, Buffer *out) {

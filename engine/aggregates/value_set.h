@@ -18,7 +18,8 @@ typedef struct ValueSet {
 
 /* The value's number. It is new if that is the count from before. */
 size_t value_set_add(ValueSet *set, Arena *arena, Str value);
-void value_set_clear(ValueSet *set); /* Keeps its memory. */
+/* Drops all values but those with some rising numbers, and numbers these afresh. Keeps its memory. */
+void value_set_keep(ValueSet *set, const uint32_t *indexes, size_t count);
 
 static inline Str value_set_at(const ValueSet *set, size_t index) {
     return str_slice((Str){set->bytes}, index ? set->entries[index - 1].end : 0, set->entries[index].end);
