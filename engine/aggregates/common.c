@@ -85,9 +85,7 @@ void widen_order_keys(const Column *column, size_t begin, size_t count, uint64_t
 
 double order_key_number(const Type *type, uint64_t key) {
     if (!type_is_float(type)) return type->layout == LAYOUT_SIGNED ? (double)(int64_t)(key ^ SIGN_BIT) : (double)key;
-    uint64_t bits = key & SIGN_BIT ? key ^ SIGN_BIT : ~key;
-    double value;
-    memcpy(&value, &bits, sizeof value);
+    double value = order_key_float(key);
     return isnan(value) ? NAN : value;
 }
 

@@ -61,6 +61,12 @@ const double *widen_numbers(const Column *column, size_t begin, size_t count, do
 void widen_order_keys(const Column *column, size_t begin, size_t count, uint64_t *keys);
 void append_order_key(Column *out, uint64_t key);
 double order_key_number(const Type *type, uint64_t key); /* A Decimal is not scaled. */
+static inline double order_key_float(uint64_t key) {
+    uint64_t bits = key ^ (~(uint64_t)((int64_t)key >> 63) | UINT64_C(1) << 63);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
 /* For the keys of floats, among which NaNs lie beyond the infinities. */
 static inline bool order_key_is_nan(uint64_t key) {
     const uint64_t negative_infinity = UINT64_C(0x000fffffffffffff);

@@ -41,16 +41,17 @@ static size_t compress(uint64_t *words, size_t count, uint64_t *spare) {
     if (!count) return 0;
     ids_sort(words, count, spare);
     double total = total_weight(words, count), before = 0;
+    double share = 1 / total;
     Centroid open = centroid_of(words[0]);
     size_t kept = 0;
     for (size_t i = 1; i < count; i++) {
         Centroid next = centroid_of(words[i]);
-        double spread = MIN(spread_at((before + open.weight / 2) / total),
-                            spread_at((before + open.weight + next.weight / 2) / total));
+        double spread = MIN(spread_at((before + open.weight / 2) * share),
+                            spread_at((before + open.weight + next.weight / 2) * share));
         bool is_light = open.weight + next.weight <= 4 * RANK_ERROR * total * spread;
         if (is_light && (open.mean == next.mean || (isfinite(open.mean) && isfinite(next.mean)))) {
             open.weight += next.weight;
-            if (open.mean != next.mean) open.mean += next.weight * (next.mean - open.mean) / open.weight;
+            if (open.mean != next.mean) open.mean += (next.mean - open.mean) * (next.weight / open.weight);
         } else {
             before += open.weight;
             words[kept++] = word_of(open);
@@ -61,17 +62,18 @@ static size_t compress(uint64_t *words, size_t count, uint64_t *spare) {
     return kept;
 }
 
-static void add_centroid(Sample *sample, Arena *arena, uint64_t word) {
-    sample_append(sample, arena, &word, 1);
+static inline void add_centroid(Sample *sample, Arena *arena, uint64_t word) {
+    if (sample->count < sample->capacity)
+        sample->words[sample->count++] = word;
+    else
+        sample_append(sample, arena, &word, 1);
     if (sample->count % CENTROIDS_MAX) return;
     AUTO(memory) uint64_t *spare = NEW_ARRAY(uint64_t, sample->count);
     sample->count = compress(sample->words, sample->count, spare);
 }
 
 static void digest_add(Sample *sample, Arena *arena, const uint64_t *keys, size_t count) {
-    const Type *float32 = type_of(TYPE_FLOAT32);
-    for (size_t i = 0; i < count; i++)
-        add_centroid(sample, arena, word_of((Centroid){order_key_number(float32, keys[i]), 1}));
+    for (size_t i = 0; i < count; i++) add_centroid(sample, arena, word_of((Centroid){order_key_float(keys[i]), 1}));
     sample->seen += count;
 }
 

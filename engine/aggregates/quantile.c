@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { LEVELS_MAX = 1024 };
+enum { LEVELS_MAX = 1024, PREFETCH_ROWS = 16 };
 
 typedef struct Quantiles {
     const Summary *summary;
@@ -19,12 +19,14 @@ static bool quantile_add(const Aggregate *aggregate, States into, const uint32_t
     const Summary *summary = summary_of(aggregate);
     AUTO(column) Column *values =
         summary->takes_float32 ? column_new_fixed(type_of(TYPE_FLOAT32), rows) : column_retain(args[0]);
-    for (size_t i = 0; summary->takes_float32 && i < rows; i++)
-        ((float *)values->data)[i] = (float)column_float(args[0], i);
     AUTO(memory) uint64_t *keys = NEW_ARRAY(uint64_t, rows);
+    if (summary->takes_float32)
+        column_narrow_floats(values, 0, rows, column_widen_floats(args[0], 0, rows, (double *)keys));
     widen_order_keys(values, 0, rows, keys);
     bool may_be_nan = type_is_float(args[0]->type);
     for (size_t begin = 0, end; begin < rows; begin = end) {
+        const Sample *coming = state_of_row(into, groups, MIN(begin + PREFETCH_ROWS, rows - 1));
+        if (coming->words) __builtin_prefetch(coming->words + coming->count, 1);
         end = group_run_end(groups, begin, rows);
         size_t kept = may_be_nan ? begin : end;
         for (size_t i = kept; i < end; i++)
