@@ -127,8 +127,9 @@ static const uint64_t *unite_sparse(const IdSet *set, const Survey *survey, IdSc
     }
     if (unsorted < survey->ids) {
         memcpy(ids + filled, loose_ids(set), set->loose_count * sizeof *ids);
-        ids_sort(ids + unsorted, survey->ids - unsorted, spare);
-        pieces[piece_count++] = (Piece){unsorted, ids_drop_repeats(ids + unsorted, survey->ids - unsorted)};
+        size_t left = ids_thin_out(ids + unsorted, survey->ids - unsorted, spare);
+        ids_sort(ids + unsorted, left, spare);
+        pieces[piece_count++] = (Piece){unsorted, ids_drop_repeats(ids + unsorted, left)};
     }
     return merge_pieces(ids, spare, pieces, piece_count, count);
 }

@@ -106,6 +106,26 @@ size_t ids_drop_repeats(uint64_t *ids, size_t count) {
     return kept;
 }
 
+size_t ids_thin_out(uint64_t *ids, size_t count, uint64_t *scratch) {
+    enum { SEEN_BITS = 14, SEEN_COUNT = 1 << SEEN_BITS };
+    if (count < 2 * SEEN_COUNT) return count;
+    uint64_t *seen = scratch;
+    for (size_t i = 0; i < SEEN_COUNT; i++) seen[i] = ids[0];
+    size_t kept = 1, done = 1;
+    for (size_t end = SEEN_COUNT; done < count && kept <= done - done / 4; end += SEEN_COUNT) {
+        for (; done < MIN(end, count); done++) {
+            uint64_t id = ids[done], *last = &seen[id * 0x9e3779b97f4a7c15ULL >> (64 - SEEN_BITS)];
+            ids[kept] = id;
+            kept += *last != id;
+            *last = id;
+        }
+    }
+    if (kept == done) return count;
+    size_t moved = MIN(done - kept, count - done);
+    memcpy(ids + kept, ids + count - moved, moved * sizeof *ids);
+    return count - (done - kept);
+}
+
 size_t ids_unite(const uint64_t *a, size_t a_count, const uint64_t *b, size_t b_count, uint64_t *out) {
     size_t i = 0, j = 0, count = 0;
     while (i < a_count && j < b_count) {

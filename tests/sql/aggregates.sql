@@ -137,3 +137,9 @@ SELECT corrArray([1, 2], [1]);
 --@ own
 SELECT uniqExcatMerge(id) FROM sales;
 --! UNKNOWN_FUNCTION uniqExactMerge
+-- Enough sparse values to thin out before sorting: with many repeats, with none, and with repeats only at first.
+SELECT uniqExact(cityHash64(number % 5000)), uniqExact(cityHash64(number)), uniqExact(cityHash64(if(number < 20000, number % 7, number))) FROM numbers(150000);
+--> 5000	150000	130007
+-- Frequent values outlast many evictions.
+SELECT topK(3)(toString(multiIf(number % 4 = 0, 1, number % 7 = 0, 22, number % 11 = 0, 333, number + 1000))) FROM numbers(20000);
+--> ['1','22','333']
