@@ -57,13 +57,20 @@ static bool is_bidi_control(gunichar character) {
     return (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
 }
 
-static bool is_plain_ascii(char byte) { return byte >= ' ' && byte <= '~'; }
+/* Where printable ASCII ends in padded text. */
+static inline const char *skip_plain_ascii(const char *at, const char *end) {
+    for (; at < end; at += LANE_COUNT) {
+        unsigned others = LANES_MASK((Lanes)(lanes_load(at) - ' ') > '~' - ' ');
+        if (others) return MIN(at + __builtin_ctz(others), end);
+    }
+    return end;
+}
 
 static void write_display_string(Buffer *out, Str text) {
     for (const char *at = text.data, *end = at + text.size; at < end;) {
         const char *plain = at;
-        while (at < end && is_plain_ascii(*at)) at++;
-        buffer_append(out, plain, (size_t)(at - plain));
+        at = skip_plain_ascii(at, end);
+        buffer_append_padded(out, (Str){plain, (size_t)(at - plain)});
         if (at == end) break;
         gunichar character = *at ? g_utf8_get_char_validated(at, end - at) : 0;
         bool is_valid = g_unichar_validate(character);
@@ -71,7 +78,7 @@ static void write_display_string(Buffer *out, Str text) {
         if (character == '\t' || character == '\r')
             buffer_append_text(out, character == '\t' ? "\\t" : "\\r");
         else if (is_valid && (character == '\n' || !(g_unichar_iscntrl(character) || is_bidi_control(character))))
-            buffer_append(out, at, bytes);
+            buffer_append_padded(out, (Str){at, bytes});
         else
             for (size_t i = 0; i < bytes; i++) buffer_printf(out, "\\x%02X", (uint8_t)at[i]);
         at += bytes;
@@ -81,7 +88,9 @@ static void write_display_string(Buffer *out, Str text) {
 size_t display_width(Str line) {
     size_t width = 0;
     for (const char *at = line.data, *end = at + line.size; at < end; at = g_utf8_next_char(at)) {
-        for (; at < end && is_plain_ascii(*at); at++) width++;
+        const char *plain = at;
+        at = skip_plain_ascii(at, end);
+        width += (size_t)(at - plain);
         if (at == end) break;
         gunichar character = g_utf8_get_char(at);
         width += g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
@@ -89,14 +98,9 @@ size_t display_width(Str line) {
     return width;
 }
 
-size_t display_padding(Str line, size_t width) {
-    size_t taken = display_width(line), wanted = MIN(width, (size_t)DISPLAY_WIDTH_MAX);
-    return wanted - MIN(taken, wanted);
-}
-
 void display_write_name(Buffer *out, const char *name) {
     g_autofree char *line = g_strdelimit(g_strdup(name), "\n", ' ');
-    write_display_string(out, str_from(line));
+    cell_write_text(out, line, CELL_DISPLAY);
 }
 
 /* The text must be padded. */

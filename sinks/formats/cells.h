@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/columns/column.h"
+#include "engine/json/lanes.h"
 #include "engine/query/settings.h"
 
 typedef enum CellStyle {
@@ -31,12 +32,21 @@ static inline Str cells_at(const Cells *cells, size_t row) {
     return (Str){cells->text.data + bounds[0], bounds[1] - bounds[0]};
 }
 
+/* For padded text, such as a cell. */
+static inline void buffer_append_padded(Buffer *out, Str text) {
+    lanes_copy(buffer_reserve(out, text.size), text.data, text.size);
+    out->size += text.size;
+}
+
 /* Appends a string as the style spells it. */
 void cell_write_text(Buffer *out, const char *text, CellStyle style);
-/* How many terminal columns a line in CELL_DISPLAY takes. */
+/* How many terminal columns a padded line in CELL_DISPLAY takes. */
 size_t display_width(Str line);
 /* One long value must not stretch every row, so lines are padded to this width at most. */
 enum { DISPLAY_WIDTH_MAX = 250 };
-size_t display_padding(Str line, size_t width);
+static inline size_t display_padding(size_t taken, size_t width) {
+    size_t wanted = MIN(width, (size_t)DISPLAY_WIDTH_MAX);
+    return wanted - MIN(taken, wanted);
+}
 /* Appends a column's name in CELL_DISPLAY, on one line. */
 void display_write_name(Buffer *out, const char *name);

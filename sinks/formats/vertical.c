@@ -1,9 +1,8 @@
 /* Vertical: a line for each value, for people reading wide rows. */
 #include "engine/json/write.h"
+#include "engine/types/print.h"
 #include "sinks/formats/cells.h"
 #include "sinks/formats/encoders.h"
-
-#include <inttypes.h>
 
 typedef struct VerticalColumn {
     Buffer label; /* Padded to the width of the widest. */
@@ -21,7 +20,10 @@ typedef struct VerticalEncoder {
 static void write_title(uint64_t number, Buffer *out) {
     if (number > 1) buffer_append_char(out, '\n');
     size_t start = out->size;
-    buffer_printf(out, "Row %" PRIu64 ":\n", number);
+    buffer_append_text(out, "Row ");
+    char *end = spell_unsigned(buffer_reserve(out, SPELL_MAX_BYTES), number);
+    out->size = (size_t)(end - out->data);
+    buffer_append_text(out, ":\n");
     for (size_t width = out->size - start - 1; width; width--) buffer_append_text(out, "─");
     buffer_append_char(out, '\n');
 }
@@ -39,11 +41,11 @@ static void encode(Encoder *base, const Batch *batch, Buffer *out) {
     for (size_t row = 0; row < batch->rows; row++) {
         write_title(++encoder->rows, out);
         for (size_t i = 0; i < encoder->column_count; i++) {
-            buffer_append_str(out, buffer_str(&encoder->columns[i].label));
+            buffer_append_padded(out, buffer_str(&encoder->columns[i].label));
             if (batch->columns[i]->type == type_of(TYPE_JSON))
                 write_document(encoder, batch->columns[i], row, out);
             else
-                buffer_append_str(out, cells_at(&encoder->columns[i].cells, row));
+                buffer_append_padded(out, cells_at(&encoder->columns[i].cells, row));
             buffer_append_char(out, '\n');
         }
     }
@@ -71,7 +73,7 @@ Encoder *vertical_encoder_open(const OutputFormat *format, const Schema *schema,
     }
     for (size_t i = 0; i < schema->count; i++) {
         Buffer *label = &encoder->columns[i].label;
-        buffer_printf(label, ": %*s", (int)display_padding(buffer_str(label), widest), "");
+        buffer_printf(label, ": %*s", (int)display_padding(display_width(buffer_str(label)), widest), "");
     }
     return &encoder->base;
 }
