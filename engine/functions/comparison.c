@@ -163,6 +163,7 @@ static bool bind_comparison(const Planning *planning, Call *call, Error *err) {
     call->run = compare_numbers;
     if (type_is_text(a) && type_is_text(b)) {
         call->run = compare_strings;
+        call->takes_codes = true;
     } else if (type_is_time(a) && type_is_time(b)) {
         convert_times(call);
     } else if ((type_is_number(b) && is_comparable_with_number(a, b)) ||

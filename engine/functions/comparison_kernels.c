@@ -195,7 +195,7 @@ static void order_strings(Comparison c) {
     const Column left = *c.a.column, right = *c.b.column; /* Copies, which no store can be thought to change. */
     uint8_t if_greater = !!(c.wanted & OUTCOME_GREATER);
     for (size_t i = 0; i < c.rows; i++) {
-        Str a = column_string(&left, i & c.a.mask), b = column_string(&right, i & c.b.mask);
+        Str a = column_string(&left, arg_place(c.a, i)), b = column_string(&right, arg_place(c.b, i));
         uint64_t a_word = leading_word(a), b_word = leading_word(b);
         c.out[i] =
             a_word == b_word ? !!(c.wanted & outcome_of_order(str_compare(a, b))) : (a_word < b_word) ^ if_greater;
@@ -211,7 +211,7 @@ bool compare_strings(const Call *call, const Exec *exec, const Arg *args, size_t
     Comparison c = begin_comparison(call, args, rows, out);
     bool is_padded = call->arg_types[0]->kind == TYPE_FIXED_STRING || call->arg_types[1]->kind == TYPE_FIXED_STRING;
     bool negate = is_inequality(c.wanted), tests_equality = negate || c.wanted == OUTCOME_EQUAL;
-    if (tests_equality && !is_padded && !arg_is_constant(c.a) && arg_is_constant(c.b)) {
+    if (tests_equality && !is_padded && !arg_is_constant(c.a) && !c.a.codes && arg_is_constant(c.b)) {
         text_flag_equal_rows(c.a.column, arg_string(c.b, 0), negate, c.out);
         return true;
     }
@@ -220,7 +220,7 @@ bool compare_strings(const Call *call, const Exec *exec, const Arg *args, size_t
         return true;
     }
     for (size_t i = 0; i < rows; i++) {
-        Str a = arg_string(c.a, i), b = arg_string(c.b, i);
+        Str a = column_string(c.a.column, arg_place(c.a, i)), b = column_string(c.b.column, arg_place(c.b, i));
         if (is_padded) {
             a = without_padding(a);
             b = without_padding(b);

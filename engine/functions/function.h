@@ -18,9 +18,11 @@ typedef struct Call Call;
 typedef struct Arg {
     const Column *column;
     size_t mask;
+    const uint32_t *codes; /* Only for a call that `takes_codes`: if present, row i is row codes[i] instead. */
 } Arg;
 static inline bool arg_is_constant(Arg arg) { return !arg.mask; }
 static inline Str arg_string(Arg arg, size_t row) { return column_string(arg.column, row & arg.mask); }
+static inline size_t arg_place(Arg arg, size_t row) { return arg.codes ? arg.codes[row] : row & arg.mask; }
 static inline int64_t arg_integer(Arg arg, size_t row) { return column_integer(arg.column, row & arg.mask); }
 static inline double arg_float(Arg arg, size_t row) { return column_float(arg.column, row & arg.mask); }
 
@@ -41,6 +43,7 @@ struct Call {
     const Type *result;
     Kernel run;       /* Starts as def->run. */
     const void *data; /* For the kernel, in the planning arena. */
+    bool takes_codes; /* The kernel finds rows by arg_place, so dictionaries need not be flattened. */
 };
 
 typedef enum FunctionFlags {

@@ -18,6 +18,7 @@ static Pieces *begin_pieces(const Planning *planning, Call *call) {
         if (!type_is_text(call->arg_types[i])) call->arg_types[i] = type_of(TYPE_STRING);
     Pieces *pieces = ARENA_NEW(planning->arena, Pieces);
     call->data = pieces;
+    call->takes_codes = true;
     call->result = type_of(TYPE_STRING);
     return pieces;
 }
@@ -26,29 +27,50 @@ static void push_argument(const Planning *planning, Pieces *pieces, size_t arg) 
     ARENA_PUSH(planning->arena, pieces, (Piece){.is_argument = true, .arg = arg});
 }
 
+static size_t bytes_of_rows(Arg arg, size_t rows) {
+    if (!arg.codes) return arg_is_constant(arg) ? arg_string(arg, 0).size * rows : arg.column->offsets[rows];
+    size_t bytes = 0;
+    for (size_t row = 0; row < rows; row++) bytes += column_length(arg.column, arg.codes[row]);
+    return bytes;
+}
+
+/* A piece as the loop over rows reads it. A literal is like a constant. */
+typedef struct Source {
+    Arg arg;
+    const char *data;
+    const uint64_t *offsets;
+    uint64_t literal_bounds[2];
+} Source;
+
 static bool run_pieces(const Call *call, const Exec *exec, const Arg *args, size_t rows, Column **out, Error *err) {
     enum { SHORT_BYTES = 16 };
     const Pieces *pieces = call->data;
+    AUTO(memory) Source *sources = NEW_ARRAY(Source, pieces->count);
+    Source *end = sources;
     size_t bytes = 0;
     VEC_EACH (piece, pieces) {
-        if (!piece->is_argument)
-            bytes += piece->literal.size * rows;
-        else
-            bytes += arg_is_constant(args[piece->arg]) ? arg_string(args[piece->arg], 0).size * rows
-                                                       : args[piece->arg].column->offsets[rows];
+        Source *source = end++;
+        if (piece->is_argument) {
+            Arg arg = args[piece->arg];
+            *source = (Source){arg, arg.column->data, arg.column->offsets};
+        } else {
+            *source = (Source){{0}, piece->literal.data, source->literal_bounds, {0, piece->literal.size}};
+        }
+        bytes += piece->is_argument ? bytes_of_rows(source->arg, rows) : piece->literal.size * rows;
     }
     TRY(memory_admit(bytes, 1, err));
     Column *results = *out = column_new(call->result);
     column_reserve(results, rows);
     char *start = column_begin_string(results, MAX(bytes, 1)), *to = start;
     for (size_t row = 0; row < rows; row++) {
-        VEC_EACH (piece, pieces) {
-            Str text = piece->is_argument ? arg_string(args[piece->arg], row) : piece->literal;
-            if (text.size > SHORT_BYTES)
-                memcpy(to, text.data, text.size);
-            else if (text.size)
-                memcpy(to, text.data, SHORT_BYTES); /* Both sides have padding. */
-            to += text.size;
+        for (const Source *source = sources; source < end; source++) {
+            const uint64_t *bounds = source->offsets + arg_place(source->arg, row);
+            size_t size = bounds[1] - bounds[0];
+            if (size > SHORT_BYTES)
+                memcpy(to, source->data + bounds[0], size);
+            else
+                memcpy(to, source->data + bounds[0], SHORT_BYTES); /* Both sides have padding. */
+            to += size;
         }
         results->offsets[row + 1] = (uint64_t)(to - start);
     }

@@ -142,10 +142,12 @@ static bool run_on_columns(const Expr *expr, const Exec *exec, Column *const *co
                            Column **out, Error *err) {
     AUTO(args) Args args = {0};
     args_init(&args, expr->arg_count);
+    bool keeps_codes = expr->call->takes_codes && !on_values && !expr->type->nullable;
     for (size_t i = 0; i < args.count; i++) {
         bool is_constant = columns[i]->form == FORM_CONSTANT;
+        if (keeps_codes && columns[i]->form == FORM_DICTIONARY) args.items[i].codes = columns[i]->codes;
         args.items[i].mask = is_constant ? 0 : SIZE_MAX;
-        TRY(flatten_admitted(is_constant || on_values ? columns[i]->values : columns[i],
+        TRY(flatten_admitted(is_constant || on_values || args.items[i].codes ? columns[i]->values : columns[i],
                              (Column **)&args.items[i].column, err));
     }
     return run_on_flat(expr, exec, &args, rows, out, err);

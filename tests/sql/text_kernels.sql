@@ -93,3 +93,11 @@ SELECT formatDateTime(toDateTime(1704067198 + number * 43201, 'UTC'), '%Y-%m-%d 
 --> 2024-01-01 11:59:59 001
 --> 2024-01-02 00:00:00 002
 --> 2024-01-02 12:00:01 002
+-- Dictionaries beside other columns, and with more values than rows.
+CREATE TABLE coded (n UInt64, a LowCardinality(String), b LowCardinality(String), c LowCardinality(Nullable(String)), f LowCardinality(FixedString(3))) ENGINE = MergeTree ORDER BY n;
+INSERT INTO coded SELECT number, toString(number % 70), toString(number % 11), nullIf(toString(number % 5), '3'), toString(number % 13) FROM numbers(1000);
+SELECT sum(a < b), sum(a = b), sum(toString(n % 9) >= a), sum(a != c), sum(f = b), sum(f < a), sum(cityHash64(concat(a, '-', b, f, n))), sum(cityHash64(format('{1} {0}', a, b))), count(concat(a, c)) FROM coded;
+--> 491	22	502	740	77	553	5728118439959545529	7626264915532182988	800
+SELECT a = '5', '5' != a, a < b, concatWithSeparator('/', a, b) FROM coded WHERE n IN (5, 76) ORDER BY n;
+--> 1	0	0	5/5
+--> 0	1	0	6/10
