@@ -95,7 +95,7 @@ bool binary_read_scalars(Reader *in, const Type *type, size_t count, const uint8
     }
     for (size_t i = 0; i < count; i++) {
         Str text = type->kind == TYPE_FIXED_STRING ? reader_bytes(in, type->length) : reader_sized(in);
-        TRY(binary_check_read(in, err));
+        if (UNLIKELY(in->failed)) return binary_check_read(in, err);
         if (!out) continue;
         if (nulls && nulls[i])
             column_append_defaults(out, 1);

@@ -77,8 +77,6 @@ uint64_t reader_varint(Reader *reader) {
     return 0;
 }
 
-Str reader_sized(Reader *reader) { return reader_bytes(reader, reader_varint(reader)); }
-
 bool reader_check(const Reader *reader, const char *what, Error *err) {
     return !reader->failed || FAIL(err, ERR_CORRUPTED_DATA, "%s is cut short or malformed", what);
 }

@@ -43,6 +43,12 @@ typedef struct Reader {
 Str reader_bytes(Reader *reader, size_t bytes); /* Empty on failure. */
 void reader_copy(Reader *reader, void *into, size_t bytes);
 uint64_t reader_varint(Reader *reader);
-Str reader_sized(Reader *reader);
+static inline Str reader_sized(Reader *reader) {
+    Str rest = reader->rest;
+    size_t size = rest.size ? (uint8_t)rest.data[0] : 0;
+    if (UNLIKELY(size >= MIN(rest.size, (size_t)0x80))) return reader_bytes(reader, reader_varint(reader));
+    reader->rest = str_slice(rest, 1 + size, rest.size);
+    return str_slice(rest, 1, 1 + size);
+}
 /* Fails with CORRUPTED_DATA, naming `what`, if a read has failed. */
 MUST_USE bool reader_check(const Reader *reader, const char *what, Error *err);

@@ -108,6 +108,11 @@ static void append_flat_rows(Column *column, const Column *source, const uint32_
 static void append_repeats(Column *column, const Column *one_row, size_t count) {
     static const uint32_t first_row[STRIP_ROWS];
     column_reserve(column, count);
+    if (column->type->width == 1 && column->type->layout <= LAYOUT_SIGNED && !column->nulls) {
+        memset(end_of_values(column), *(const uint8_t *)one_row->data, count);
+        column->rows += count;
+        return;
+    }
     for (size_t done = 0; done < count; done += STRIP_ROWS)
         append_flat_rows(column, one_row, first_row, MIN(count - done, (size_t)STRIP_ROWS));
 }
