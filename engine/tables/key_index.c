@@ -244,7 +244,8 @@ void key_index_relocate(KeyIndex *index, const PartList *inputs, TableData *data
     AUTO(memory) TablePart **by_slot = parts_by_slot(both, part_count, &slot_count);
     AUTO(memory) bool *is_input = NEW_ZEROED_ARRAY(bool, slot_count);
     VEC_EACH (input, inputs) is_input[input->slot] = true;
-    for (TablePart *part = data->parts.items + first_part; part_count--; part++) {
+    for (size_t i = 0; i < part_count; i++) {
+        TablePart *part = &data->parts.items[first_part + i];
         take_free_slot(by_slot, part);
         const uint32_t *ids = part->key_ids->data;
         for (size_t row = 0, rows = part->part->rows; row < rows; row++) {
