@@ -1,6 +1,8 @@
-"""Runs the demo's pipelines and queries for a long time, and checks that memory, parts and descriptors level off."""
+"""Runs the example pipelines and queries for a long time, and checks that memory, parts and descriptors level off.
+
+The demo supplies the broker and the events. Its broker keeps them in memory, so a second daemon is the one measured.
+"""
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -9,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.server import ROOT, UnixConnection
+from tests.integration.harness import RIFFLE, Daemon, wait_for
 
 SAMPLES = 60
 # The last third of the run may pass the middle third by this share and this amount. Merges make every figure a saw.
@@ -17,14 +19,11 @@ GROWTH_SHARE = 0.2
 GROWTH_AMOUNT = {"resident MiB": 8, "counted MiB": 8, "parts": 20, "descriptors": 8, "threads": 2}
 
 
-def measure(pid: int, socket: Path) -> dict[str, float]:
-    connection = UnixConnection(socket)
-    connection.request("GET", "/status")
-    status = json.load(connection.getresponse())
-    connection.close()
-    process = Path(f"/proc/{pid}")
+def measure(daemon: Daemon) -> dict[str, float]:
+    status = daemon.status()
+    process = Path(f"/proc/{status['pid']}")
     return {
-        "resident MiB": int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20,
+        "resident MiB": daemon.memory_bytes() / 2**20,
         "counted MiB": status["memory"]["used_bytes"] / 2**20,
         "parts": sum(table["parts"] for table in status["tables"]),
         "descriptors": len(os.listdir(process / "fd")),
@@ -45,24 +44,35 @@ def grown_figures(samples: list[dict[str, float]]) -> list[str]:
     return grown
 
 
+def soak(daemon: Daemon, seconds: float) -> list[dict[str, float]]:
+    tables = daemon.sql("SELECT name FROM system.tables WHERE database = 'default' "
+                        "AND engine NOT IN ('Kafka', 'Null', 'MaterializedView')").split()
+    samples = []
+    for _ in range(SAMPLES):
+        until = time.monotonic() + seconds / SAMPLES
+        while time.monotonic() < until:
+            for table in tables:
+                daemon.sql(f"SELECT * FROM {table} LIMIT 10000 FORMAT Null")
+            time.sleep(1)
+        samples.append(measure(daemon))
+        print(", ".join(f"{value:.0f} {name}" for name, value in samples[-1].items()), flush=True)
+    return samples
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/soak", description=__doc__)
     parser.add_argument("--minutes", type=float, default=30, help="(default: %(default)s)")
     parser.add_argument("--rate", default="3", help="percent of the demo's events (default: %(default)s)")
-    parser.add_argument("--riffle", default=str(ROOT / "build" / "riffle"), help="the program to run")
     arguments = parser.parse_args()
-    samples = []
     with tempfile.TemporaryDirectory(prefix="riffle-") as scratch:
-        command = ["setpriv", "--pdeathsig=KILL", arguments.riffle, "demo", "--rate", arguments.rate]
+        command = ["setpriv", "--pdeathsig=KILL", RIFFLE, "demo", "--rate", arguments.rate]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, "TMPDIR": scratch}) as demo:
             try:
-                for _ in range(SAMPLES):
-                    time.sleep(arguments.minutes * 60 / SAMPLES)
-                    if demo.poll() is not None:
-                        sys.exit(f"tools/soak: the demo ended with status {demo.returncode}")
-                    for socket in Path(scratch).glob("*/socket"):
-                        samples.append(measure(demo.pid, socket))
-                        print(", ".join(f"{value:.0f} {name}" for name, value in samples[-1].items()), flush=True)
+                pipelines = wait_for(lambda: list(Path(scratch).glob("*/socket")))[0].parent
+                with Daemon(Path(scratch), "--pipeline", pipelines) as daemon:
+                    samples = soak(daemon, arguments.minutes * 60)
+                if demo.poll() is not None:
+                    sys.exit(f"tools/soak: the demo ended with status {demo.returncode}")
             finally:
                 demo.terminate()
     if grown := grown_figures(samples):
