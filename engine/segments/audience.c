@@ -246,7 +246,8 @@ static void update_entity(Pass *pass, Subject subject, const Str *properties) {
 bool pass_advance(Pass *pass, int64_t until_ns, Error *err) {
     Audience *audience = pass->audience;
     pass->cause = CAUSE_CLOCK;
-    if (!audience->clock_ns) audience->clock_ns = until_ns; /* It is only starting, and has no past to go through. */
+    /* A clock that is only starting skips the time before its table was made. */
+    if (!audience->clock_ns && pass->change) audience->clock_ns = MIN(until_ns, clock_origin(pass->plan, pass->change));
     while (audience->timers.count && audience->timers.items->due_ns <= until_ns) {
         Timer timer = take_first_timer(audience);
         Profile *profile = audience_profile(audience, timer.entity);

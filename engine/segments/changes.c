@@ -166,6 +166,6 @@ bool pass_flush(Pass *pass, Error *err) {
 bool pass_finish(Pass *pass, Error *err) {
     TRY(pass_flush(pass, err));
     show_members(pass);
-    clock_write(pass->plan, pass->change->draft, pass->audience->clock_ns);
+    clock_write(pass->plan, pass->change, pass->audience->clock_ns);
     return true;
 }

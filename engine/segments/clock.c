@@ -1,4 +1,5 @@
 /* The segments' clock. It is the note "segments clock\0<table id, 8 bytes>", whose value is nanoseconds in 8 bytes.
+ * It is 0 until something tells the time, and meanwhile 8 more bytes say when the table was made.
  *
  * It follows the present, but stays behind what the Kafka tables that feed it have yet to read. The note is written
  * only with a change: between two timers no verdict depends on where the clock stands. */
@@ -21,9 +22,19 @@ bool clock_read(const SegmentsPlan *plan, const Snapshot *snapshot, int64_t *out
     return note;
 }
 
-void clock_write(const SegmentsPlan *plan, Snapshot *draft, int64_t time_ns) {
+int64_t clock_origin(const SegmentsPlan *plan, const Change *change) {
     AUTO(buffer) Buffer key = note_key(plan);
-    snapshot_set_note(draft, buffer_str(&key), (Str){(char *)&time_ns, sizeof time_ns});
+    const Note *note = snapshot_note(change->draft, buffer_str(&key));
+    int64_t times_ns[] = {0, change->exec.now_ns};
+    if (note && note->value.size == sizeof times_ns) memcpy(times_ns, note->value.data, sizeof times_ns);
+    return times_ns[1];
+}
+
+void clock_write(const SegmentsPlan *plan, Change *change, int64_t time_ns) {
+    AUTO(buffer) Buffer key = note_key(plan);
+    int64_t times_ns[] = {time_ns, time_ns ? 0 : clock_origin(plan, change)};
+    snapshot_set_note(change->draft, buffer_str(&key),
+                      (Str){(char *)times_ns, time_ns ? sizeof time_ns : sizeof times_ns});
 }
 
 static bool reaches(const Object *from, const Object *to, bool *is_visited) {
@@ -115,7 +126,7 @@ static bool advance(Engine *engine, uint64_t id, Error *err) {
     if (!plan) return true;
     if (engine->fake_now_ns && clock_read(plan, change->draft, &clock_ns) && change->exec.now_ns < clock_ns) {
         /* Only a fake time can take the clock back, and that needs events which have been forgotten. */
-        clock_write(plan, change->draft, change->exec.now_ns);
+        clock_write(plan, change, change->exec.now_ns);
         change->resyncing = object;
         TRY(follower_rebuild(change, object, err));
     } else {

@@ -67,7 +67,9 @@ Event feeder_row_event(const Feeder *feeder, const Batch *rows, size_t row, uint
 
 /* The time as of which the snapshot's members are right. False for a table that has never been built. */
 MUST_USE bool clock_read(const SegmentsPlan *plan, const Snapshot *snapshot, int64_t *out_ns);
-void clock_write(const SegmentsPlan *plan, Snapshot *draft, int64_t time_ns);
+void clock_write(const SegmentsPlan *plan, Change *change, int64_t time_ns);
+/* When a table whose clock has not started was made. */
+int64_t clock_origin(const SegmentsPlan *plan, const Change *change);
 /* How far the clock may go now. `held_by`, if not NULL, gets the Kafka table that keeps it from the present. */
 int64_t clock_present(const SegmentsPlan *plan, const Exec *exec, const Object **held_by);
 /* The same for a table that is being built. 0 if nothing tells the time yet. */

@@ -49,7 +49,7 @@ bool segments_inherit(Change *change, const Snapshot *before, const Object *obje
     table_data_release(data);
     *data = fits ? table_data_retain(snapshot_data(before, old->object)) : table_data_new();
     int64_t clock_ns;
-    if (old && clock_read(old, before, &clock_ns)) clock_write(plan, change->draft, clock_ns);
+    if (old && clock_read(old, before, &clock_ns)) clock_write(plan, change, clock_ns);
     return true;
 }
 

@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from tests.integration.harness import Daemon, Topic, wait_for
 from tests.support.broker import Broker
 
@@ -115,10 +117,13 @@ def test_the_topic_of_changes_replays_to_the_members_across_kills(directory: Pat
         assert set(daemon.sql("SELECT segment_id, entity_id FROM from_scratch").splitlines()) == members
 
 
-def test_a_purchase_during_downtime_keeps_its_buyer_out(directory: Path, topic: Topic) -> None:
+@pytest.mark.parametrize("has_clock_started", [True, False])
+def test_a_purchase_during_downtime_keeps_its_buyer_out(directory: Path, topic: Topic, has_clock_started: bool) -> None:
     topic.create(PARTITIONS, {"retention.ms": "-1"})
     pipeline = write_pipeline(directory, topic)
     with Daemon(directory, "--pipeline", pipeline) as daemon:
+        if has_clock_started:
+            wait_for(lambda: not daemon.status()["segments"][0]["clock_held_by"])
         daemon.sql(f"INSERT INTO criteria VALUES (0, 'abandoned', '{json.dumps(CART)}')")
         daemon.sql("INSERT INTO entities VALUES (0, 1, '{}'), (0, 2, '{}')")
         carted = round(time.time()) + 2
