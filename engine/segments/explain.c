@@ -235,7 +235,10 @@ static bool bind_explain(const Planning *planning, Call *call, Error *err) {
     for (size_t arg = ARG_TENANT; arg < ARG_COUNT; arg++) {
         const Type *type = plan_type(plan, (SegmentsColumn)(arg - ARG_TENANT));
         TRY(cast_check(call->arg_types[arg], type, err));
-        call->arg_types[arg] = type;
+        /* A narrowing cast would wrap round to somebody else's id. */
+        bool is_kept =
+            type_is_integer(type) && type_is_integer(call->arg_types[arg]) && !call->arg_types[arg]->nullable;
+        if (!is_kept) call->arg_types[arg] = type;
     }
     call->data = plan;
     call->result = type_of(TYPE_STRING);

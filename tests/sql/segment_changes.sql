@@ -27,6 +27,8 @@ INSERT INTO c VALUES (257, 'buyer', '{"event":"buy"}');
 INSERT INTO ev VALUES (1, 'mia', 'buy', '', now());
 SELECT segmentExplain('a', 257, 'buyer', 'mia');
 --> {"event":"buy","actual":0,"verdict":false,"member":false}
+SELECT segmentExplain('a', 4294967296 + 257, 'buyer', 'mia');
+--! BAD_ARGUMENTS the tenant has no segment
 CREATE TABLE signed (tenant_id Int64, entity_id String, properties String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, entity_id);
 CREATE TABLE unsigned (tenant_id UInt64, segment_id UUID, rule String) ENGINE = ReplacingMergeTree ORDER BY (tenant_id, segment_id);
 CREATE TABLE bad ENGINE = Segments(signed, unsigned);
