@@ -86,8 +86,8 @@ typedef struct Message {
     const char *topic;
     int32_t partition;
     int64_t offset;
-    Str key, value;
-    size_t row; /* From message_of_row: which of the rows decoded from `value` is meant. */
+    Str key, value; /* From message_of_row, PADDING_BYTES after the value can be read. */
+    size_t row;     /* From message_of_row: which of the rows decoded from `value` is meant. */
 } Message;
 
 typedef struct DeadLetter {

@@ -82,6 +82,9 @@ DeliveryOutcome world_deliver(World *world, EventRange range, Error *err) {
         uint64_t values[] = {event.key, event.version, event.value};
         for (size_t i = 0; i < COUNT_OF(values); i++) column_append_integer(rows->columns[i], values[i]);
     }
+    AUTO(buffer) Buffer padded = {0};
+    buffer_append_str(&padded, range.message);
+    range.message = buffer_str(&padded);
     Position position = {"t", 0, range.end, range.note};
     Delivery delivery = {&list, source, rows, .positions = &position, .position_count = 1, message_of_row, &range};
     return engine_deliver(world->engine, &delivery, err);
