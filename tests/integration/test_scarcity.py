@@ -51,6 +51,7 @@ def test_ingestion_pauses_at_the_memory_limit_and_resumes(directory: Path, topic
                 break
         assert source["state"] == "held" and not source["dead_letters"]
         daemon.sql("DROP VIEW hoard")
+        wait_for(lambda: not daemon.status()["hold"] and daemon.request("POST", "/", "SELECT 1")[1] == "1\n")
         wait_for_numbers(daemon, range(begin + 5))
 
 
@@ -61,7 +62,8 @@ def test_a_flood_of_bad_messages_larger_than_memory_is_set_aside(directory: Path
     with limited(directory, "64M") as daemon:
         copy_numbers(daemon, topic.engine())
         daemon.wait_for_source(lambda source: source["dead_letters"] == count and source["rows"] == 1)
-        daemon.wait_for_answer("SELECT count() FROM system.dead_letter_queue", f"{count}\n")
+        # A query is refused until a commit has freed the memory.
+        wait_for(lambda: daemon.request("POST", "/", "SELECT count() FROM system.dead_letter_queue")[1] == f"{count}\n")
         assert len(daemon.log()) < 10_000
 
 
