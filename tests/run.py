@@ -60,10 +60,10 @@ def pytest_job(build: str, *folders: str) -> Job:
 
 
 def engine_jobs(build: str) -> Iterator[Job]:
+    yield Job(f"{build}: tests/simulation", [f"{build}/tests/simulation/simulate"])
     for label, environment in (("", {"RIFFLE_SIMD": "on"}), (" (portable)", {"RIFFLE_SIMD": "off"})):
         for source in sorted(ROOT.glob("tests/unit/test_*.c")):
             yield Job(f"{build}: tests/unit/{source.stem}{label}", [f"{build}/tests/unit/{source.stem}"], environment)
-        yield Job(f"{build}: tests/simulation{label}", [f"{build}/tests/simulation/simulate"], environment)
         for script in sorted(ROOT.glob("tests/sql/*.sql")):
             path = f"tests/sql/{script.name}"
             yield Job(f"{build}: {path}{label}", [f"{build}/tests/sql/run_sql", path], environment)
