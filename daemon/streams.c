@@ -86,9 +86,11 @@ bool path_for_new_within(const char *directory, const char *path, char **out, Er
 }
 
 bool stream_fill(ByteSource *source, size_t enough_bytes, Buffer *into, Error *err) {
+    enum { FIRST_STEP_BYTES = 2 << 10 }; /* Most statements are short, and a large block is slow to get. */
     for (size_t got = 1; got && into->size < enough_bytes; into->size += got) {
         TRY(memory_admit(into->size, 1, err));
-        TRY(source->read(source, buffer_reserve(into, FILL_STEP_BYTES), FILL_STEP_BYTES, &got, err));
+        size_t step = CLAMP(into->size, FIRST_STEP_BYTES, FILL_STEP_BYTES);
+        TRY(source->read(source, buffer_reserve(into, step), step, &got, err));
     }
     return true;
 }
