@@ -15,7 +15,7 @@ from tests.bench.topics import Topic
 
 KEYS = 1_000_000
 DISTINCT_REQUESTS = 50_000
-CONNECTIONS = 4
+CONNECTIONS = 16
 SECONDS = 3
 PACED_QUERIES_PER_SECOND = 1000
 CONTENT_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)

@@ -64,6 +64,9 @@ def measure_delays(server: Riffle, inward: Topic, outward: Topic) -> dict[str, f
     ]:
         server.sql(statement)
     sender = Sender(inward, linger_ms=0)
+    # A producer's first message waits half a second for its id, so it must not be a probe.
+    sender.send(json.dumps({"entity_id": PROBES, "properties": {}}).encode())
+    sender.flush()
     sent: list[float] = []
     delays: dict[str, list[float]] = {"ready": [], "enter": [], "exit": []}
     properties = {"bootstrap.servers": outward.address, "group.id": "probe", "fetch.wait.max.ms": 5}
