@@ -12,7 +12,7 @@
 
 enum {
     IDLE_CONNECTION_SECONDS = 300,
-    CONNECTION_MEMORY_BYTES = 128 << 10, /* The URL and the headers must fit. */
+    CONNECTION_MEMORY_BYTES = 64 << 10, /* The URL and the headers must fit. It is zeroed after each request. */
     CLIENT_CHECK_INTERVAL_MS = 200,
 };
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
