@@ -5,6 +5,7 @@
 #include "daemon/log.h"
 #include "daemon/metrics.h"
 #include "daemon/pipeline_files.h"
+#include "daemon/scheduling.h"
 #include "daemon/service_manager.h"
 #include "daemon/status_json.h"
 #include "engine/base/wakeup.h"
@@ -178,6 +179,7 @@ bool daemon_run(Daemon *daemon, Error *err) {
     service_manager_ready();
     uint64_t beat_ms = service_manager_beat_interval_ms();
     if (beat_ms) uv_timer_start(&daemon->heartbeat, on_heartbeat, 0, beat_ms);
+    thread_ask_for_short_turns();
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     service_manager_stopping();
     stop_work(daemon);

@@ -41,6 +41,7 @@ sources += files(
   'prompt/progress_line.c',
   'prompt/prompt.c',
   'reloader.c',
+  'scheduling.c',
   'screen.c',
   'service_manager.c',
   'status_json.c',

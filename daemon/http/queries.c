@@ -3,6 +3,7 @@
 #include "daemon/http/pinot.h"
 #include "daemon/http/response.h"
 #include "daemon/http/statement.h"
+#include "daemon/scheduling.h"
 
 #include <glib.h>
 #include <poll.h>
@@ -38,6 +39,7 @@ static _Atomic(unsigned) handovers;
 
 static void run_statement(void *task, void *context) {
     (void)atomic_load(&handovers);
+    thread_ask_for_short_turns();
     AUTO(http_statement) HttpStatement *statement = task;
     (statement->is_pinot ? pinot_statement_run : http_statement_run)(statement, &((Queries *)context)->host);
 }
